@@ -20,7 +20,8 @@ Device Device::current() {
           .shared_bytes_per_block = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin),
           .has_mma = instructions.has_mma,
           .has_wgmma = instructions.has_wgmma,
-          .has_fast_tf32 = (major == 8 && minor == 0) || major == 9 || major == 10};
+          .has_fast_tf32 = (major == 8 && minor == 0) || major == 9 || major == 10,
+          .has_early_start = instructions.has_early_start};
 }
 
 std::string Device::why_unavailable(MainLoop loop, DataType /*type*/) const {

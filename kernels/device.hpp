@@ -9,9 +9,10 @@ namespace warpbook {
 
 struct Device {
   int multiprocessors;
-  int shared_bytes_per_block;  // the most that a kernel can ask for
-  bool has_mma, has_wgmma;     // in the device and in this build's code for it
-  bool has_fast_tf32 = true;   // outside data centres, tf32 is at most twice as fast as fp32
+  int shared_bytes_per_block;    // the most that a kernel can ask for
+  bool has_mma, has_wgmma;       // in the device and in this build's code for it
+  bool has_fast_tf32 = true;     // outside data centres, tf32 is at most twice as fast as fp32
+  bool has_early_start = false;  // see LaunchShape
 
   static Device current();
 

@@ -34,9 +34,12 @@ void launch(void (*kernel)(Parameters...), const LaunchShape& shape, const Devic
   }
   cudaLaunchAttribute early{.id = cudaLaunchAttributeProgrammaticStreamSerialization};
   early.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t config{
-      shape.grid, dim3(shape.threads),         shape.shared_bytes, stream,
-      &early,     shape.starts_early ? 1U : 0U};
+  const cudaLaunchConfig_t config{shape.grid,
+                                  dim3(shape.threads),
+                                  shape.shared_bytes,
+                                  stream,
+                                  &early,
+                                  shape.starts_early && device.has_early_start ? 1U : 0U};
   CUDA_CHECK(cudaLaunchKernelEx(&config, kernel, arguments...));
 }
 

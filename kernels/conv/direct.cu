@@ -4,7 +4,7 @@
 
 #include "common/arithmetic.hpp"
 #include "kernels/activation.cuh"
-#include "kernels/conv/strides.hpp"
+#include "kernels/conv/plain_sum.cuh"
 #include "kernels/gemm/cost_model.hpp"
 #include "kernels/launch.cuh"
 
@@ -13,33 +13,6 @@ namespace {
 
 constexpr int threads = 256;
 constexpr int blocks_per_multiprocessor = 32;  // a few waves, so that the last one is short
-
-/// A sum that stays accurate however many terms it has.
-class LongSum {
- public:
-  __device__ void add(float a, float b) {
-    partial_ += a * b;
-    if (++terms_ % terms_per_partial_sum != 0) return;
-    total_ += partial_;
-    partial_ = 0;
-  }
-  __device__ float value() const { return total_ + partial_; }
-
- private:
-  float total_ = 0;
-  float partial_ = 0;
-  unsigned terms_ = 0;
-};
-
-struct Geometry {
-  ConvShape shape;
-  Layout layout;
-  Strides input, weights;
-};
-
-struct OutputPosition {
-  int image, filter, row, col;
-};
 
 /// Outputs are numbered as they lie in memory, so that a warp's stores are contiguous.
 __device__ OutputPosition position_of(std::int64_t index, const ConvShape& shape, Layout layout) {
@@ -59,34 +32,15 @@ __device__ OutputPosition position_of(std::int64_t index, const ConvShape& shape
 
 template <class T>
 __global__ void __launch_bounds__(threads)
-    kernel(const Geometry geometry, const ConvTensors tensors) {
-  const ConvShape& shape = geometry.shape;
-  const int channels = shape.channels_per_group();
+    kernel(const PlainSum<T> sum, const Layout layout, const ConvTensors tensors) {
+  const ConvShape& shape = sum.shape;
   const std::int64_t outputs = shape.output_size();
   for (std::int64_t index = std::int64_t{blockIdx.x} * threads + threadIdx.x; index < outputs;
        index += std::int64_t{gridDim.x} * threads) {
-    const OutputPosition out = position_of(index, shape, geometry.layout);
-    const int first_channel = out.filter / shape.filters_per_group() * channels;
-
-    LongSum sum;
-    for (int filter_row = 0; filter_row < shape.filter_height; ++filter_row) {
-      const int row = out.row * shape.stride.h - shape.padding.h + filter_row * shape.dilation.h;
-      if (!is_inside(row, shape.height)) continue;
-      for (int filter_col = 0; filter_col < shape.filter_width; ++filter_col) {
-        const int col = out.col * shape.stride.w - shape.padding.w + filter_col * shape.dilation.w;
-        if (!is_inside(col, shape.width)) continue;
-        const T* pixel = static_cast<const T*>(tensors.input) +
-                         geometry.input.offset(out.image, first_channel, row, col);
-        const T* tap = static_cast<const T*>(tensors.weights) +
-                       geometry.weights.offset(out.filter, 0, filter_row, filter_col);
-        for (int channel = 0; channel < channels; ++channel) {
-          sum.add(pixel[channel * geometry.input.channel], tap[channel * geometry.weights.channel]);
-        }
-      }
-    }
+    const OutputPosition out = position_of(index, shape, layout);
     const float bias =
         tensors.bias ? static_cast<float>(static_cast<const T*>(tensors.bias)[out.filter]) : 0.0F;
-    float total = sum.value() + bias;
+    float total = sum.at(out) + bias;
     if (tensors.residual)
       total += static_cast<float>(static_cast<const T*>(tensors.residual)[index]);
     activate<1>(&total, tensors.activation);
@@ -120,13 +74,13 @@ std::string why_unsupported(const ConvProblem& /*problem*/) {
 
 std::vector<ConvKernel> kernels(const ConvProblem& problem, const Device& device) {
   const ConvShape& shape = problem.shape;
-  const Geometry geometry{shape, problem.layout, input_strides(shape, problem.layout),
-                          weight_strides(shape, problem.layout)};
   const int blocks = std::min<std::int64_t>(ceil_div(shape.output_size(), threads),
                                             blocks_per_multiprocessor * device.multiprocessors);
   const auto run = [=](const ConvTensors& tensors, void* /*workspace*/, cudaStream_t stream) {
     with_element_type(problem.type, [&](auto element) {
-      launch(kernel<decltype(element)>, {dim3(blocks), threads}, device, stream, geometry, tensors);
+      using T = decltype(element);
+      launch(kernel<T>, {dim3(blocks), threads}, device, stream, PlainSum<T>(problem, tensors),
+             problem.layout, tensors);
     });
   };
 

@@ -52,13 +52,18 @@ __device__ __forceinline__ void fence_for_async_units() {
   asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 }
 
-/// A grid that was launched early waits here until the one before it has ended.
+/// A grid that was launched early waits here until the one before it has ended. Before sm_90 no
+/// grid starts early, and this and the next do nothing.
 __device__ __forceinline__ void wait_for_previous_grid() {
+#if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
 }
 
 __device__ __forceinline__ void let_next_grid_start() {
+#if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.launch_dependents;");
+#endif
 }
 
 }  // namespace warpbook::ptx

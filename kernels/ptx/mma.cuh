@@ -52,6 +52,30 @@ __device__ __forceinline__ void load_matrices(std::uint32_t (&words)[4], const v
                : "memory");
 }
 
+/// The same, with each matrix of 8 × 8 halves transposed on its way.
+__device__ __forceinline__ void load_matrices_transposed(std::uint32_t (&words)[4],
+                                                         const void* shared_row) {
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
+               : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+               : "r"(shared_address(shared_row))
+               : "memory");
+}
+
+/// stmatrix (sm_90): what load_matrices does, backwards.
+__device__ __forceinline__ void store_matrices(void* shared_row, const std::uint32_t (&words)[4]) {
+  asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%4], {%0,%1,%2,%3};" ::"r"(words[0]),
+               "r"(words[1]), "r"(words[2]), "r"(words[3]), "r"(shared_address(shared_row))
+               : "memory");
+}
+
+__device__ __forceinline__ void store_matrices_transposed(void* shared_row,
+                                                          const std::uint32_t (&words)[4]) {
+  asm volatile(
+      "stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%4], {%0,%1,%2,%3};" ::"r"(words[0]),
+      "r"(words[1]), "r"(words[2]), "r"(words[3]), "r"(shared_address(shared_row))
+      : "memory");
+}
+
 /// To the nearest tf32, ties away from zero. Left alone, tensor cores would cut the low bits off,
 /// and the errors would all lean one way.
 __device__ __forceinline__ float round_to_tf32(float value) {

@@ -7,7 +7,7 @@ namespace warpbook {
 
 ptx::InstructionSet ptx::usable_instruction_set() {
   const int generation = sim::device_properties().major;
-  return {generation >= 8, generation == 9};
+  return {generation >= 8, generation == 9, generation >= 9};
 }
 
 void sim::require_architecture(const char* instruction, int oldest) {

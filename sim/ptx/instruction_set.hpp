@@ -7,7 +7,7 @@ constexpr bool has_mma = true;
 constexpr bool has_wgmma = true;
 
 struct InstructionSet {
-  bool has_mma, has_wgmma;
+  bool has_mma, has_wgmma, has_early_start;
 };
 
 InstructionSet usable_instruction_set();

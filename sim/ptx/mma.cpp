@@ -38,18 +38,35 @@ void multiply_fragments(const std::array<MmaOperands*, warpSize>& lanes) {
   multiply_add(a, b, sums);
 }
 
-struct MatrixLoad {
+struct MatrixMove {
   std::uint32_t* words;
-  const std::byte* row;
+  std::byte* row;
+  Use use;  // of the row
+  bool transposed;
 };
 
-void deal_out_rows(const std::array<MatrixLoad*, warpSize>& lanes) {
+void move_rows(const std::array<MatrixMove*, warpSize>& lanes) {
   require_whole_warp(lanes);
   for (int lane = 0; lane < warpSize; ++lane) {
-    for (int matrix = 0; matrix < 4; ++matrix) {
-      std::memcpy(&lanes[lane]->words[matrix], lanes[8 * matrix + lane / 4]->row + lane % 4 * 4, 4);
+    const MatrixMove& move = *lanes[lane];
+    for (int held = 0; held < 8; ++held) {  // two halves of each of four matrices
+      int row = lane / 4;
+      int column = lane % 4 * 2 + held % 2;
+      if (move.transposed) std::swap(row, column);
+      std::byte* const in_row = lanes[held / 2 * 8 + row]->row + 2 * column;
+      std::byte* const in_lane = reinterpret_cast<std::byte*>(move.words) + 2 * held;
+      std::memcpy(move.use == Use::read ? in_lane : in_row,
+                  move.use == Use::read ? in_row : in_lane, 2);
     }
   }
+}
+
+void move_matrices(const std::uint32_t* words, const void* shared_row, Use use, bool transposed) {
+  if (use == Use::write) require_architecture("stmatrix", 90);
+  MatrixMove mine{const_cast<std::uint32_t*>(words),
+                  shared_bytes_at(__cvta_generic_to_shared(shared_row), 16, 16), use, transposed};
+  notify(&Observer::accessed, shared_row, 16, use, Issuer::lane);
+  warp_collective<move_rows>(all_lanes, mine);
 }
 
 }  // namespace
@@ -84,9 +101,19 @@ void mma(Format format, float* sums, const std::uint32_t* a, std::uint32_t b0, s
 namespace warpbook::ptx {
 
 void load_matrices(std::uint32_t (&words)[4], const void* shared_row) {
-  sim::MatrixLoad mine{words, sim::shared_bytes_at(__cvta_generic_to_shared(shared_row), 16, 16)};
-  notify(&sim::Observer::accessed, shared_row, 16, sim::Use::read, sim::Issuer::lane);
-  sim::warp_collective<sim::deal_out_rows>(sim::all_lanes, mine);
+  sim::move_matrices(words, shared_row, sim::Use::read, /*transposed=*/false);
+}
+
+void load_matrices_transposed(std::uint32_t (&words)[4], const void* shared_row) {
+  sim::move_matrices(words, shared_row, sim::Use::read, /*transposed=*/true);
+}
+
+void store_matrices(void* shared_row, const std::uint32_t (&words)[4]) {
+  sim::move_matrices(words, shared_row, sim::Use::write, /*transposed=*/false);
+}
+
+void store_matrices_transposed(void* shared_row, const std::uint32_t (&words)[4]) {
+  sim::move_matrices(words, shared_row, sim::Use::write, /*transposed=*/true);
 }
 
 float round_to_tf32(float value) {

@@ -17,6 +17,9 @@ void mma(float (&sums)[4], const std::uint32_t (&a)[4], std::uint32_t b0, std::u
 }
 
 void load_matrices(std::uint32_t (&words)[4], const void* shared_row);
+void load_matrices_transposed(std::uint32_t (&words)[4], const void* shared_row);
+void store_matrices(void* shared_row, const std::uint32_t (&words)[4]);
+void store_matrices_transposed(void* shared_row, const std::uint32_t (&words)[4]);
 float round_to_tf32(float value);
 
 }  // namespace warpbook::ptx
