@@ -23,6 +23,8 @@ struct LaunchShape {
   std::size_t shared_bytes = 0;  // dynamic; a kernel that has any must have no other __shared__
   /// The kernel may start while the previous one ends; it must call ptx::wait_for_previous_grid.
   bool starts_early = false;
+  /// So many neighbours along the grid's y, which it must divide, form a cluster: up to 8 (sm_90).
+  int cluster_blocks = 1;
 };
 
 template <class... Parameters>
@@ -32,14 +34,18 @@ void launch(void (*kernel)(Parameters...), const LaunchShape& shape, const Devic
     CUDA_CHECK(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                     device.shared_bytes_per_block));
   }
-  cudaLaunchAttribute early{.id = cudaLaunchAttributeProgrammaticStreamSerialization};
-  early.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t config{shape.grid,
-                                  dim3(shape.threads),
-                                  shape.shared_bytes,
-                                  stream,
-                                  &early,
-                                  shape.starts_early && device.has_early_start ? 1U : 0U};
+  cudaLaunchAttribute attributes[2] = {};
+  unsigned count = 0;
+  if (shape.starts_early && device.has_early_start) {
+    attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    attributes[count++].val.programmaticStreamSerializationAllowed = 1;
+  }
+  if (shape.cluster_blocks > 1) {
+    attributes[count].id = cudaLaunchAttributeClusterDimension;
+    attributes[count++].val.clusterDim = {1, static_cast<unsigned>(shape.cluster_blocks), 1};
+  }
+  const dim3 block(shape.threads);
+  const cudaLaunchConfig_t config{shape.grid, block, shape.shared_bytes, stream, attributes, count};
   CUDA_CHECK(cudaLaunchKernelEx(&config, kernel, arguments...));
 }
 

@@ -27,6 +27,7 @@ struct Launch {
   dim3 grid, block;
   std::size_t dynamic_shared_bytes;
   cudaStream_t stream;
+  dim3 cluster{1, 1, 1};  // in blocks
 };
 
 /// What each thread calls. Unlike a std::function, it lets the checker see the arguments.
@@ -129,12 +130,18 @@ cudaError_t cudaFuncSetAttribute(Kernel* kernel, cudaFuncAttribute /*the only on
   return warpbook::sim::allow_dynamic_shared_bytes(reinterpret_cast<const void*>(kernel), value);
 }
 
-// A grid may start before the last one ends, but never has to, so the simulator ignores this.
-enum cudaLaunchAttributeID { cudaLaunchAttributeProgrammaticStreamSerialization = 6 };
+enum cudaLaunchAttributeID {
+  cudaLaunchAttributeClusterDimension = 4,
+  // A grid may start before the last one ends, but never has to, so the simulator ignores this.
+  cudaLaunchAttributeProgrammaticStreamSerialization = 6,
+};
 
 struct cudaLaunchAttribute {
   cudaLaunchAttributeID id;
-  struct {
+  union {
+    struct {
+      unsigned x, y, z;
+    } clusterDim;
     int programmaticStreamSerializationAllowed;
   } val;
 };
@@ -150,9 +157,15 @@ struct cudaLaunchConfig_t {
 template <class... Parameters>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Parameters...),
                                std::type_identity_t<Parameters>... parameters) {
+  dim3 cluster;
+  for (unsigned i = 0; i < config->numAttrs; ++i) {
+    const auto& [id, value] = config->attrs[i];
+    if (id != cudaLaunchAttributeClusterDimension) continue;
+    cluster = dim3(value.clusterDim.x, value.clusterDim.y, value.clusterDim.z);
+  }
   return warpbook::sim::enqueue(
       {"a kernel", reinterpret_cast<const void*>(kernel), config->gridDim, config->blockDim,
-       config->dynamicSmemBytes, config->stream},
+       config->dynamicSmemBytes, config->stream, cluster},
       warpbook::sim::KernelCall(
           [kernel, parameters...]() WARPBOOK_BRANCHLESS { kernel(parameters...); }, parameters...));
 }

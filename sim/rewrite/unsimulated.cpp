@@ -21,8 +21,8 @@ const auto& features() {
          "tex3D"});
     add("surface memory", {"cudaSurfaceObject_t", "surf2Dread", "surf2Dwrite"});
     add("synchronising a whole grid", {"cudaLaunchCooperativeKernel"});
-    add("a cluster of blocks",
-        {"__cluster_dims__", "this_cluster", "cudaLaunchAttributeClusterDimension"});
+    add("a cluster size that is compiled into the kernel", {"__cluster_dims__"});
+    add("a cluster as a cooperative group", {"this_cluster"});
     add("a launch with untyped arguments", {"cudaLaunchKernel"});
     add("a graph that is not captured from a stream",
         {"cudaGraphCreate", "cudaKernelNodeParams", "cudaGraphAddKernelNode"});
