@@ -42,6 +42,8 @@
   X(cudaErrorStreamCaptureUnsupported, 900, "operation not permitted when stream is capturing") \
   X(cudaErrorStreamCaptureInvalidated, 901,                                                     \
     "operation failed due to a previous error during capture")                                  \
+  X(cudaErrorInvalidClusterSize, 912,                                                           \
+    "a kernel launch error has occurred due to cluster misconfiguration")                       \
   X(cudaErrorUnknown, 999, "unknown error")
 
 enum cudaError {
