@@ -47,6 +47,8 @@ class Observer {
   // The life of a grid.
   virtual void grid_started(const Launch& launch, const KernelCall& call) = 0;
   virtual void block_started() = 0;
+  virtual void block_paused() = 0;  // for the others of its cluster
+  virtual void block_resumed() = 0;
   virtual void shared_declared(const char* name, void* pointer, std::size_t bytes,
                                bool at_file_scope) = 0;
   virtual void thread_started(const void* stack_top) = 0;
@@ -64,9 +66,15 @@ class Observer {
   virtual void arrived_at(const void* barrier) = 0;
   virtual void opened(const void* barrier) = 0;
   virtual void passed(const void* barrier) = 0;
+  /// The same for the cluster's barrier, whose phases count from 0.
+  virtual void arrived_in_cluster(int phase) = 0;
+  virtual void passed_in_cluster(int phase) = 0;
 
   // The runtime and the twins of PTX, whose own loads and stores the compiler does not report.
   virtual void accessed(const void* pointer, std::size_t bytes, Use use, Issuer issuer) = 0;
+  /// `contents` is what the cluster's block of that rank has at `shared`.
+  virtual void read_in_cluster(int rank, const void* shared, std::size_t bytes,
+                               const void* contents) = 0;
   virtual void in_flight(void* shared, std::size_t bytes) = 0;
   virtual void landed(void* shared, std::size_t bytes) = 0;
 

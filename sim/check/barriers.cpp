@@ -20,28 +20,28 @@ std::string mask_text(unsigned mask) {
 }  // namespace
 
 void Barriers::start_block() {
-  first_to_reach_ = nullptr;
-  ended_.clear();
+  gathering_.first = nullptr;
+  gathering_.ended.clear();
 }
 
 void Barriers::reach_block_barrier(const Thread& thread) {
   const Site site = thread.site();
-  if (!first_to_reach_) {
-    first_to_reach_ = &thread;
-    barrier_site_ = site;
-  } else if (site != barrier_site_) {
-    findings_.add({Kind::divergent_barrier, barrier_site_, nullptr, site}, [&] {
-      return Story{grid_.where(first_to_reach_->rank), "waits here for the whole block",
+  if (!gathering_.first) {
+    gathering_.first = &thread;
+    gathering_.site = site;
+  } else if (site != gathering_.site) {
+    findings_.add({Kind::divergent_barrier, gathering_.site, nullptr, site}, [&] {
+      return Story{grid_.where(gathering_.first->rank), "waits here for the whole block",
                    grid_.name_of(grid_.block, thread.rank) + " waits at another barrier,"};
     });
   }
 }
 
 void Barriers::open_block_barrier() {
-  for (const Thread* absent : ended_) {
-    if (!absent->path.went_around(first_to_reach_->path)) continue;
-    findings_.add({Kind::divergent_barrier, barrier_site_}, [&] {
-      return Story{grid_.where(first_to_reach_->rank), "waits here for the whole block",
+  for (const Thread* absent : gathering_.ended) {
+    if (!absent->path.went_around(gathering_.first->path)) continue;
+    findings_.add({Kind::divergent_barrier, gathering_.site}, [&] {
+      return Story{grid_.where(gathering_.first->rank), "waits here for the whole block",
                    grid_.name_of(grid_.block, absent->rank) + " goes around the barrier"};
     });
   }

@@ -10,10 +10,18 @@ namespace warpbook::sim::check {
 
 class Barriers {
  public:
+  /// What has happened since the block's barrier last opened.
+  struct Gathering {
+    const Thread* first = nullptr;  // to reach it
+    Site site = Site::unknown;
+    std::vector<const Thread*> ended;
+  };
+
   Barriers(const Grid& grid, Findings& findings) : grid_(grid), findings_(findings) {}
 
   void start_block();
-  void thread_ended(const Thread& thread) { ended_.push_back(&thread); }
+  void swap_block(Gathering& other) { std::swap(gathering_, other); }
+  void thread_ended(const Thread& thread) { gathering_.ended.push_back(&thread); }
   void reach_block_barrier(const Thread& thread);
   void open_block_barrier();
 
@@ -26,11 +34,7 @@ class Barriers {
  private:
   const Grid& grid_;
   Findings& findings_;
-
-  // Since the block's barrier last opened:
-  const Thread* first_to_reach_ = nullptr;
-  Site barrier_site_ = Site::unknown;
-  std::vector<const Thread*> ended_;
+  Gathering gathering_;
 };
 
 }  // namespace warpbook::sim::check

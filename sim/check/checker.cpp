@@ -45,20 +45,20 @@ void Checker::copying(void* to, const void* from, std::size_t bytes) {
 }
 
 void Checker::grid_started(const Launch& launch, const KernelCall& call) {
+  grid_.first_place += volume(grid_.launch.grid) * most_threads_per_block;
   grid_.launch = launch;
   grid_.arguments = {address_of(call.arguments.get()), call.argument_bytes};
   grid_.pointers.clear();
   for (const void* pointer : call.pointers) grid_.pointers.push_back(address_of(pointer));
   last_variable_at_.clear();
-  grid_.threads.resize(std::size_t{launch.block.x} * launch.block.y * launch.block.z);
   memory_.start_grid();
   ordering_.start_grid();
 }
 
 void Checker::block_started() {
-  const int threads = static_cast<int>(grid_.threads.size());
+  const int threads = static_cast<int>(volume(blockDim));
+  grid_.threads.resize(threads);
   grid_.block = (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
-  grid_.first_place += most_threads_per_block;
   for (Thread& thread : grid_.threads) thread.has_ended = false;
   memory_.start_block();
   ordering_.start_block(grid_.block, threads);

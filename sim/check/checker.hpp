@@ -85,6 +85,14 @@ class Checker final : public Observer {
   void faulted(cudaError_t error, const std::string& cause) override;
   void deadlocked() override;
 
+  // What the simulator reports of clusters: clusters.cpp.
+  void block_paused() override { swap_with_parked_block(); }
+  void block_resumed() override { swap_with_parked_block(); }
+  void arrived_in_cluster(int phase) override;
+  void passed_in_cluster(int phase) override;
+  void read_in_cluster(int rank, const void* shared, std::size_t bytes,
+                       const void* contents) override;
+
   // What the program asks: inquiry.cpp.
   const Findings& findings() const { return findings_; }
   std::optional<Counters>& counters() { return counters_; }
@@ -96,6 +104,16 @@ class Checker final : public Observer {
   [[noreturn]] void interrupted();
 
  private:
+  struct ParkedBlock {
+    std::uint32_t block = 0;
+    std::vector<Thread> threads;
+    Spinning spinning;
+    Ordering ordering;
+    Barriers::Gathering gathering;
+    Counters::Traces traces;
+  };
+
+  void swap_with_parked_block();
   Region* find_region(Address address);
   void check_within(const Thread& thread, const Access& access, Region& region);
   void check_stray(const Thread& thread, const Access& access);
@@ -117,6 +135,7 @@ class Checker final : public Observer {
   HostHeap host_heap_;
   Spinning spinning_;
   std::optional<Counters> counters_;
+  std::array<ParkedBlock, most_blocks_per_cluster> parked_;
   bool reports_counters_;
   std::set<Address> symbols_with_address_;
   std::map<Site, const Region*> last_variable_at_;

@@ -20,16 +20,6 @@ class Counters {
  public:
   enum class Operation : std::uint8_t { load, store, atomic };
 
-  void start_block(int threads) { traces_.resize(threads); }
-  void note_basic_block(const Thread& thread, Address basic_block);
-  void note_access(const Thread& thread, const Access& access, Space space, Site site);
-  /// For when the warp's lanes are all at one place: a barrier, or their end.
-  void replay_warp(int warp);
-
-  std::string table(const SourceLines& lines) const;
-  Tally tally() const;
-
- private:
   struct Instruction {
     Site site = Site::unknown;
     bool is_shared = false;
@@ -44,10 +34,22 @@ class Counters {
     int depth;
     Instruction instruction;
   };
+  using Traces = std::vector<std::vector<Step>>;  // by thread
 
+  void start_block(int threads) { traces_.resize(threads); }
+  void swap_block(Traces& other) { traces_.swap(other); }
+  void note_basic_block(const Thread& thread, Address basic_block);
+  void note_access(const Thread& thread, const Access& access, Space space, Site site);
+  /// For when the warp's lanes are all at one place: a barrier, or their end.
+  void replay_warp(int warp);
+
+  std::string table(const SourceLines& lines) const;
+  Tally tally() const;
+
+ private:
   void count_request(const Instruction& instruction, std::span<const Address> lanes);
 
-  std::vector<std::vector<Step>> traces_;
+  Traces traces_;
   std::map<Instruction, Totals> counts_;
 };
 

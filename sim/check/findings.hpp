@@ -20,6 +20,7 @@ enum class Kind {
   wrong_free,
   uninitialised,
   shared_race,
+  cluster_race,
   global_race,
   stream_race,
   divergent_barrier,

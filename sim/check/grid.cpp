@@ -6,7 +6,7 @@ namespace warpbook::sim::check {
 namespace {
 
 std::string index_text(unsigned rank, dim3 size) {
-  return to_string(make_uint3(rank % size.x, rank / size.x % size.y, rank / size.x / size.y));
+  return to_string(index_of(rank, size));
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 
 #include "sim/api/launch.hpp"
 #include "sim/check/sites.hpp"
+#include "sim/device/block.hpp"
 
 namespace warpbook::sim::check {
 
@@ -83,10 +84,12 @@ struct Grid {
   std::vector<Address> pointers;  // among the arguments
   std::uint32_t block = 0;        // blockIdx as one number
   std::vector<Thread> threads;
-  std::uint64_t first_place = 0;  // rises with each block of each launch
+  std::uint64_t first_place = 0;  // rises with each launch
 
   /// Threads take their turns in another order, but a report should name the first.
-  std::uint64_t place_of(int thread_rank) const { return first_place + thread_rank; }
+  std::uint64_t place_of(int thread_rank) const {
+    return first_place + std::uint64_t{block} * most_threads_per_block + thread_rank;
+  }
   /// For example "block (3,0,0), thread (232,0,0)".
   std::string name_of(std::uint32_t block_rank, int thread_rank) const;
   /// The same, with the kernel's name.

@@ -83,21 +83,27 @@ void MemoryMap::start_grid() {
 }
 
 void MemoryMap::start_block() {
-  for (Region* variable : block_shared_) variable->by_kernel.clear();
-  block_shared_ = file_scope_shared_;
+  BlockShared& block = shared_[running_block.rank];
+  for (Region* variable : block.variables) variable->by_kernel.clear();
+  block.variables = block.at_file_scope;
 }
 
 void MemoryMap::declare_shared(const char* name, Range range, bool at_file_scope, Site site) {
-  Region*& variable = known_shared_[{range.start, range.bytes}];
-  if (!variable) {
-    const std::string description =
-        name ? "__shared__ " + std::string(name) + ", " + bytes_text(range.bytes)
-             : "extern __shared__, " + bytes_text(range.bytes) + " by the launch's third argument";
-    variable = &regions_.emplace_back(Region{range, Space::shared, description, site});
-  }
-  variable->written.assign(range.bytes, false);
-  block_shared_.push_back(variable);
-  if (at_file_scope) file_scope_shared_.push_back(variable);
+  const auto declare_in = [&](BlockShared& block) {
+    Region*& variable = block.known[{range.start, range.bytes}];
+    if (!variable) {
+      const std::string size = bytes_text(range.bytes);
+      const std::string description =
+          name ? "__shared__ " + std::string(name) + ", " + size
+               : "extern __shared__, " + size + " by the launch's third argument";
+      variable = &regions_.emplace_back(Region{range, Space::shared, description, site});
+    }
+    variable->written.assign(range.bytes, false);
+    block.variables.push_back(variable);
+    if (at_file_scope) block.at_file_scope.push_back(variable);
+  };
+  if (!at_file_scope) return declare_in(shared_[running_block.rank]);
+  for (BlockShared& block : shared_) declare_in(block);
 }
 
 bool MemoryMap::is_in_arena(Address address) const {
@@ -118,10 +124,12 @@ Region* MemoryMap::find_global(Address address) {
   return nearest && nearest->distance_to(address) <= gap ? nearest : nullptr;
 }
 
-Region* MemoryMap::find_shared(Address address) {
+Region* MemoryMap::find_shared(Address address, int block_rank) {
   if (!shared_arena_.contains(address)) return nullptr;
   Region* nearest = nullptr;
-  for (Region* variable : block_shared_) nearest = nearer(nearest, variable, address);
+  for (Region* variable : shared_[block_rank].variables) {
+    nearest = nearer(nearest, variable, address);
+  }
   return nearest;
 }
 

@@ -4,12 +4,14 @@
 // nothing, and the nearest buffer is almost surely the one that it was aimed at.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <deque>
 #include <map>
 #include <vector>
 
 #include "sim/check/region.hpp"
+#include "sim/device/block.hpp"
 #include "sim/host/allocations.hpp"
 
 namespace warpbook::sim::check {
@@ -41,9 +43,15 @@ class MemoryMap {
 
   /// The nearest region, or null if none is near.
   Region* find_global(Address address);
-  Region* find_shared(Address address);
+  Region* find_shared(Address address, int block_rank = running_block.rank);
 
  private:
+  /// The blocks of a cluster have the same addresses, but each has regions of its own.
+  struct BlockShared {
+    std::map<std::pair<Address, std::size_t>, Region*> known;
+    std::vector<Region*> variables, at_file_scope;
+  };
+
   Range arena_;
   Address next_buffer_ = 0;
   std::deque<Region> regions_;  // never removed, since findings point at them
@@ -53,8 +61,7 @@ class MemoryMap {
   std::atomic<Address> lowest_adopted_ = UINTPTR_MAX, past_adopted_ = 0;
 
   Range shared_arena_;
-  std::map<std::pair<Address, std::size_t>, Region*> known_shared_;
-  std::vector<Region*> block_shared_, file_scope_shared_;
+  std::array<BlockShared, most_blocks_per_cluster> shared_;  // by rank
 };
 
 }  // namespace warpbook::sim::check

@@ -29,6 +29,7 @@ void Ordering::View::join(const View& other) {
 
 void Ordering::start_grid() {
   flags_.clear();
+  cluster_phases_.clear();
 }
 
 void Ordering::start_block(std::uint32_t block, int threads) {
@@ -39,6 +40,12 @@ void Ordering::start_block(std::uint32_t block, int threads) {
   thread_views_.assign(threads, {});
   at_fence_.assign(threads, std::nullopt);
   barriers_.clear();
+}
+
+void Ordering::swap_block(Ordering& other) {
+  std::swap(*this, other);
+  flags_.swap(other.flags_);
+  cluster_phases_.swap(other.cluster_phases_);
 }
 
 bool Ordering::has_heard_of(int thread, const Record& earlier) const {
@@ -57,6 +64,16 @@ void Ordering::hand_over(int thread, View& receiver) {
   receiver.join(warp_views_[thread / warpSize]);
   receiver.join(thread_views_[thread]);
   receiver.times.raise(thread, ++now_);
+}
+
+void Ordering::write_flag(Flag& flag, const View& known) const {
+  flag.by_block[block_].join(known.times);
+  flag.flags.insert(known.flags.begin(), known.flags.end());
+}
+
+void Ordering::read_flag(int thread, const Flag& flag) {
+  thread_views_[thread].flags.insert(&flag);
+  thread_views_[thread].flags.insert(flag.flags.begin(), flag.flags.end());
 }
 
 void Ordering::open_block_barrier() {
@@ -98,22 +115,28 @@ void Ordering::pass(int thread, const void* barrier) {
   thread_views_[thread].join(barriers_[barrier].opened);
 }
 
+void Ordering::arrive_in_cluster(int thread, ClusterPhase phase) {
+  View known;
+  hand_over(thread, known);
+  write_flag(cluster_phases_[phase], known);
+}
+
+void Ordering::pass_in_cluster(int thread, ClusterPhase phase) {
+  read_flag(thread, cluster_phases_[phase]);
+}
+
 void Ordering::fence(int thread) {
   hand_over(thread, at_fence_[thread].emplace());
 }
 
 void Ordering::publish(int thread, Address flag) {
   const std::optional<View>& known = at_fence_[thread];
-  if (!known) return;
-  flags_[flag].by_block[block_].join(known->times);
-  flags_[flag].flags.insert(known->flags.begin(), known->flags.end());
+  if (known) write_flag(flags_[flag], *known);
 }
 
 void Ordering::subscribe(int thread, Address flag) {
   const auto found = flags_.find(flag);
-  if (found == flags_.end()) return;
-  thread_views_[thread].flags.insert(&found->second);
-  thread_views_[thread].flags.insert(found->second.flags.begin(), found->second.flags.end());
+  if (found != flags_.end()) read_flag(thread, found->second);
 }
 
 bool Ordering::has_subscribed(int thread, Address flag) const {

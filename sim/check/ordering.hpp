@@ -4,7 +4,7 @@
 //
 //   block    __syncthreads raises one time for all
 //   warp     __syncwarp and the matrix instructions share what their lanes know
-//   thread   mbarriers, named barriers, and flags or locks behind a __threadfence
+//   thread   mbarriers, named and cluster barriers, and flags or locks behind a __threadfence
 #pragma once
 
 #include <map>
@@ -21,6 +21,8 @@ class Ordering {
  public:
   void start_grid();
   void start_block(std::uint32_t block, int threads);
+  /// Trades what concerns one block, and keeps what concerns the grid.
+  void swap_block(Ordering& other);
 
   Record stamp(int thread, Site site, bool is_atomic) const {
     return {now_, block_, static_cast<std::uint16_t>(thread), is_atomic, site};
@@ -37,6 +39,11 @@ class Ordering {
   void arrive(int thread, const void* barrier);
   void open(const void* barrier);
   void pass(int thread, const void* barrier);
+
+  /// Each phase of a cluster's barrier is like a flag that every thread sets, and then reads.
+  using ClusterPhase = std::pair<std::uint64_t, int>;
+  void arrive_in_cluster(int thread, ClusterPhase phase);
+  void pass_in_cluster(int thread, ClusterPhase phase);
 
   /// A thread's atomic writes pass on what it knew at its last fence, to atomic reads of them.
   void fence(int thread);
@@ -74,6 +81,8 @@ class Ordering {
 
   bool has_heard_of(int thread, const Record& earlier) const;
   void hand_over(int thread, View& receiver);
+  void write_flag(Flag& flag, const View& known) const;
+  void read_flag(int thread, const Flag& flag);
 
   std::uint32_t block_ = 0;
   Time now_ = 1;
@@ -81,7 +90,10 @@ class Ordering {
   std::vector<View> warp_views_, thread_views_;
   std::vector<std::optional<View>> at_fence_;
   std::map<const void*, Barrier> barriers_;
+
+  // Of the whole grid:
   std::unordered_map<Address, Flag> flags_;
+  std::map<ClusterPhase, Flag> cluster_phases_;
 };
 
 }  // namespace warpbook::sim::check

@@ -74,7 +74,9 @@ void Races::settle() {
 }
 
 void Races::report(const Race& race) {
-  const Kind kind = race.region->space == Space::shared ? Kind::shared_race : Kind::global_race;
+  const Kind in_shared =
+      race.mine.block == race.other.block ? Kind::shared_race : Kind::cluster_race;
+  const Kind kind = race.region->space == Space::shared ? in_shared : Kind::global_race;
   findings_.add({kind, race.mine.site, race.region, race.other.site}, [&] {
     return Story{grid_.where(race.mine.thread), race.access.text(*race.region),
                  grid_.name_of(race.other.block, race.other.thread) +

@@ -8,12 +8,14 @@ void Region::set_written(Range part, bool is_written) {
   std::fill(first, first + part.bytes, is_written);
 }
 
-bool Region::is_unwritten(Range part) const {
+bool Region::is_unwritten(Range part, const void* contents) const {
   // Libraries such as libc write unseen. They give themselves away by replacing the NaN.
   constexpr unsigned char nan_byte = 0xFF;
   if (written.empty()) return false;
-  for (Address byte = part.start; byte < part.end(); ++byte) {
-    if (*reinterpret_cast<unsigned char*>(byte) != nan_byte || written[byte - start]) return false;
+  if (!contents) contents = reinterpret_cast<const void*>(part.start);
+  const auto* const values = static_cast<const unsigned char*>(contents);
+  for (std::size_t i = 0; i < part.bytes; ++i) {
+    if (values[i] != nan_byte || written[part.start - start + i]) return false;
   }
   return true;
 }

@@ -24,8 +24,8 @@ struct Region : Range {
   Shadow by_streams;          // those of work that may run beside other work
 
   void set_written(Range part, bool is_written);
-  /// Whether nothing has written any byte of `part`.
-  bool is_unwritten(Range part) const;
+  /// Whether nothing has written any byte of `part`, whose `contents` may be parked elsewhere.
+  bool is_unwritten(Range part, const void* contents = nullptr) const;
   /// For example "at offset 4000, just past the end".
   std::string locate(Range part) const;
 };

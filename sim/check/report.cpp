@@ -45,6 +45,10 @@ Advice advice_for(const Finding& finding) {
       return {"race in shared memory",
               "Put __syncthreads() between the two accesses, or __syncwarp() within a warp. To "
               "sum into one place, use an atomic."};
+    case Kind::cluster_race:
+      return {"race in a cluster",
+              "Call cluster_arrive() after the earlier access, and cluster_wait() before the later "
+              "one. __syncthreads() orders only one block."};
     case Kind::global_race:
       return {"race in global memory",
               "Give each thread its own element, use an atomic such as atomicAdd, or split the "
@@ -121,7 +125,7 @@ bool is_echo_of(const Finding& echo, const Finding& cause, const SourceLines& li
   switch (echo.kind) {
     case Kind::uninitialised:  // the read came before the write that it races with
       return (cause.kind == Kind::shared_race || cause.kind == Kind::global_race ||
-              cause.kind == Kind::stream_race) &&
+              cause.kind == Kind::cluster_race || cause.kind == Kind::stream_race) &&
              cause.region == echo.region && shares_line();
     case Kind::index_out_of_range:
       return (cause.kind == Kind::out_of_bounds || cause.kind == Kind::wrapped_index) &&

@@ -1,13 +1,15 @@
 #include "sim/device/block.hpp"
 
+#include <algorithm>
 #include <array>
 #include <boost/context/fiber.hpp>
-#include <boost/context/protected_fixedsize_stack.hpp>
 #include <map>
 #include <utility>
 #include <vector>
 
+#include "sim/device/cluster.hpp"
 #include "sim/device/shared_memory.hpp"
+#include "sim/device/stack_pool.hpp"
 #include "sim/observer.hpp"
 
 thread_local constinit uint3 threadIdx{};
@@ -16,41 +18,17 @@ thread_local constinit dim3 blockDim;
 thread_local constinit dim3 gridDim;
 
 namespace warpbook::sim {
+
+thread_local constinit BlockIdentity running_block{};
+
 namespace {
 
 using boost::context::fiber;
-using boost::context::stack_context;
-
-/// Mapping a stack costs far more than running a small thread, so stacks are kept.
-class StackPool {
- public:
-  struct Allocator {
-    StackPool* pool;
-    stack_context allocate() const { return pool->take(); }
-    void deallocate(stack_context& stack) const { pool->spare_.push_back(stack); }
-  };
-
-  ~StackPool() {
-    for (stack_context& stack : spare_) source_.deallocate(stack);
-  }
-
- private:
-  stack_context take() {
-    if (spare_.empty()) return source_.allocate();
-    const stack_context stack = spare_.back();
-    spare_.pop_back();
-    return stack;
-  }
-
-  static constexpr std::size_t stack_bytes = 640 << 10;  // CUDA's 512 KiB, and room for printf
-  boost::context::protected_fixedsize_stack source_{stack_bytes};
-  std::vector<stack_context> spare_;
-};
 
 class Block {
  public:
-  Block(const Launch& launch, const KernelCall& call)
-      : launch(launch), call_(call), size_(launch.block.x * launch.block.y * launch.block.z) {
+  Block(const Launch& launch, uint3 index, const KernelCall& call)
+      : launch(launch), index(index), call_(call), size_(static_cast<int>(volume(launch.block))) {
     running_threads = size_;
     for (int first = 0; first < size_; first += warpSize) {
       const int lanes = std::min(warpSize, size_ - first);
@@ -58,8 +36,10 @@ class Block {
     }
   }
 
-  void run() {
+  /// Runs until every thread has ended or must wait. Returns whether any could move.
+  bool run() {
     thread_local StackPool stacks;
+    bool any_ran = !has_started();
     while (started_ < size_) {
       resume(fiber(std::allocator_arg, StackPool::Allocator{&stacks}, [this](fiber&& scheduler) {
         scheduler_ = std::move(scheduler);
@@ -67,9 +47,15 @@ class Block {
         return std::move(scheduler_);
       }));
     }
-    while (!waiting_.empty()) {
-      if (!run_ready_threads()) report_deadlock();
-    }
+    while (run_ready_threads()) any_ran = true;
+    return any_ran;
+  }
+
+  bool has_started() const { return started_ > 0; }
+  bool waits_only_for_cluster() const {
+    return std::all_of(waiting_.begin(), waiting_.end(), [](const Waiting& thread) {
+      return std::string_view(thread.awaited) == awaits_cluster;
+    });
   }
 
   void suspend(const char* awaited, bool (*is_ready)(const void*), const void* context) {
@@ -79,7 +65,21 @@ class Block {
     notify(&Observer::thread_resumed);
   }
 
+  [[noreturn]] void report_deadlock() const {
+    notify(&Observer::deadlocked);
+    std::map<std::string, std::vector<uint3>> by_cause;
+    for (const Waiting& thread : waiting_) by_cause[thread.awaited].push_back(thread.index);
+    std::string message =
+        std::string(launch.name) + ", block " + to_string(blockIdx) + ": deadlock";
+    for (const auto& [awaited, threads] : by_cause) {
+      message += "\n  " + std::to_string(threads.size()) + " waiting for " + awaited +
+                 ", such as thread " + to_string(threads.front());
+    }
+    throw KernelFault(cudaErrorLaunchTimeout, message);
+  }
+
   const Launch& launch;
+  const uint3 index;
   int rank = 0;
   int running_threads = 0;
   std::array<unsigned, most_threads_per_block / warpSize> running_lanes{};
@@ -103,6 +103,7 @@ class Block {
         advance(next_index_);
         notify(&Observer::thread_started, __builtin_frame_address(0));
         call_.run(call_.arguments.get());
+        if (running_threads == 1 && volume(launch.cluster) > 1) check_block_may_exit();
         notify(&Observer::thread_ended);
         --running_threads;
         running_lanes[rank / warpSize] &= ~(1U << rank % warpSize);
@@ -112,12 +113,12 @@ class Block {
     }
   }
 
-  void advance(uint3& index) const {
-    if (++index.x < launch.block.x) return;
-    index.x = 0;
-    if (++index.y < launch.block.y) return;
-    index.y = 0;
-    ++index.z;
+  void advance(uint3& thread) const {
+    if (++thread.x < launch.block.x) return;
+    thread.x = 0;
+    if (++thread.y < launch.block.y) return;
+    thread.y = 0;
+    ++thread.z;
   }
 
   void resume(fiber thread) {
@@ -144,19 +145,6 @@ class Block {
     return any_ran;
   }
 
-  [[noreturn]] void report_deadlock() const {
-    notify(&Observer::deadlocked);
-    std::map<std::string, std::vector<uint3>> by_cause;
-    for (const Waiting& thread : waiting_) by_cause[thread.awaited].push_back(thread.index);
-    std::string message =
-        std::string(launch.name) + ", block " + to_string(blockIdx) + ": deadlock";
-    for (const auto& [awaited, threads] : by_cause) {
-      message += "\n  " + std::to_string(threads.size()) + " waiting for " + awaited +
-                 ", such as thread " + to_string(threads.front());
-    }
-    throw KernelFault(cudaErrorLaunchTimeout, message);
-  }
-
   const KernelCall& call_;
   int size_;
   int started_ = 0;
@@ -166,12 +154,42 @@ class Block {
   std::vector<Waiting> waiting_, round_;
 };
 
+using Cluster = std::array<std::optional<Block>, most_blocks_per_cluster>;  // by rank
+
+thread_local constinit Cluster* current_cluster = nullptr;
 thread_local constinit Block* current = nullptr;
-thread_local constinit std::uint64_t blocks_run = 0;
 
 Block& this_block() {
   if (!current) throw std::logic_error("a device function was called from the host");
   return *current;
+}
+
+/// Gives the host thread, and so its shared memory, to a block of the cluster.
+void enter_block(int rank) {
+  current = &*(*current_cluster)[rank];
+  running_block.rank = rank;
+  blockIdx = current->index;
+  if (current->has_started()) {
+    unpark_shared_memory();
+    notify(&Observer::block_resumed);
+  } else {
+    notify(&Observer::block_started);
+    poison_dynamic_shared(current->launch.dynamic_shared_bytes);
+  }
+}
+
+/// Gives each block a turn. Returns whether any could move.
+bool run_blocks(int blocks) {
+  bool any_ran = false;
+  for (int rank = 0; rank < blocks; ++rank) {
+    if (!is_running(rank)) continue;
+    enter_block(rank);
+    any_ran |= current->run();
+    if (!is_running(rank)) continue;
+    park_shared_memory();
+    notify(&Observer::block_paused);
+  }
+  return any_ran;
 }
 
 }  // namespace
@@ -181,21 +199,34 @@ std::string to_string(dim3 index) {
   return "(" + to_string(index.x) + "," + to_string(index.y) + "," + to_string(index.z) + ")";
 }
 
-void run_block(const Launch& launch, uint3 block_index, const KernelCall& call) {
-  blockIdx = block_index;
+void run_cluster(const Launch& launch, uint3 cluster_index, const KernelCall& call) {
   blockDim = launch.block;
   gridDim = launch.grid;
-  ++blocks_run;
-  notify(&Observer::block_started);
-  poison_dynamic_shared(launch.dynamic_shared_bytes);
+  ++running_block.cluster;
+
+  Cluster cluster;
+  const dim3 size = launch.cluster;
+  const int blocks = static_cast<int>(volume(size));
+  for (int rank = 0; rank < blocks; ++rank) {
+    const uint3 offset = index_of(rank, size);
+    const uint3 index{cluster_index.x * size.x + offset.x, cluster_index.y * size.y + offset.y,
+                      cluster_index.z * size.z + offset.z};
+    cluster[rank].emplace(launch, index, call);
+  }
 
   struct Current {
-    explicit Current(Block& block) { current = &block; }
+    explicit Current(Cluster& cluster) { current_cluster = &cluster; }
     ~Current() { current = nullptr; }
   };
-  Block block(launch, call);
-  const Current scope(block);
-  block.run();
+  const Current scope(cluster);
+  while (run_blocks(blocks)) continue;
+
+  // A block that waits only for the cluster's barrier is the victim of one that waits elsewhere.
+  for (int rank = 0; rank < blocks; ++rank) {
+    if (!is_running(rank) || cluster[rank]->waits_only_for_cluster()) continue;
+    enter_block(rank);
+    current->report_deadlock();
+  }
 }
 
 bool in_kernel() {
@@ -218,8 +249,16 @@ std::size_t dynamic_shared_bytes() {
   return this_block().launch.dynamic_shared_bytes;
 }
 
-std::uint64_t block_serial_number() {
-  return blocks_run;
+int cluster_blocks() {
+  return static_cast<int>(volume(this_block().launch.cluster));
+}
+
+bool is_running(int block_rank) {
+  return (*current_cluster)[block_rank]->running_threads > 0;
+}
+
+bool is_running(int block_rank, int thread) {
+  return (*current_cluster)[block_rank]->running_lanes[thread / warpSize] >> thread % warpSize & 1;
 }
 
 void suspend(const char* awaited, bool (*is_ready)(const void*), const void* context) {

@@ -1,11 +1,13 @@
 // One block at a time runs on a host thread. Its CUDA threads are fibers, which run until they
 // must wait. This is what the barriers, the warp primitives and the twins of PTX are built on.
+// The blocks of a cluster share a host thread, and each runs until all its threads must wait.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "sim/api/launch.hpp"
 #include "sim/api/threads.hpp"
@@ -13,6 +15,7 @@
 namespace warpbook::sim {
 
 inline constexpr int most_threads_per_block = 1024;
+inline constexpr int most_blocks_per_cluster = 8;
 
 inline constexpr const char* awaits_warp = "the other lanes of a warp primitive";
 
@@ -21,13 +24,22 @@ struct KernelFault : std::runtime_error {
   cudaError_t error;
 };
 
-/// Runs every thread of one block to its end. Throws KernelFault.
-void run_block(const Launch& launch, uint3 block_index, const KernelCall& call);
+/// Runs every thread of one cluster, which is most often one block, to its end. Throws KernelFault.
+void run_cluster(const Launch& launch, uint3 cluster_index, const KernelCall& call);
 
 /// Runs every block, spread over the host's cores. Throws the fault of the lowest block with one.
 void run_grid(const Launch& launch, const KernelCall& call);
 
 std::string to_string(dim3 index);
+
+inline std::uint64_t volume(dim3 size) {
+  return std::uint64_t{size.x} * size.y * size.z;
+}
+
+/// x counts fastest.
+inline uint3 index_of(std::uint64_t rank, dim3 size) {
+  return make_uint3(rank % size.x, rank / size.x % size.y, rank / size.x / size.y);
+}
 
 // The rest is for code that a CUDA thread calls.
 
@@ -35,7 +47,17 @@ int thread_rank();  // threadIdx as one number
 int running_threads();
 unsigned running_lanes(int warp);
 std::size_t dynamic_shared_bytes();
-std::uint64_t block_serial_number();
+
+struct BlockIdentity {
+  std::uint64_t cluster;  // counts those that this host thread has run, from 1
+  int rank;               // in the cluster
+};
+extern thread_local constinit BlockIdentity running_block;
+
+int cluster_blocks();
+/// Of a block of this cluster, or one of its threads. What has yet to start counts as running.
+bool is_running(int block_rank);
+bool is_running(int block_rank, int thread);
 
 void suspend(const char* awaited, bool (*is_ready)(const void*), const void* context);
 
@@ -48,16 +70,20 @@ void wait_until(const char* awaited, const Condition& is_ready) {
       &is_ready);
 }
 
-/// One State for each block, made when the block first asks for it.
+/// One State for each block of the cluster, made when it is first asked for.
 template <class State>
-State& block_state() {
-  thread_local std::optional<State> state;
-  thread_local std::uint64_t owner = 0;
-  if (owner != block_serial_number()) {
-    state.emplace();
-    owner = block_serial_number();
+State& block_state(int block_rank = running_block.rank) {
+  struct Slot {
+    std::uint64_t cluster = 0;
+    std::optional<State> state;
+  };
+  thread_local std::vector<Slot> slots(most_blocks_per_cluster);
+  Slot& slot = slots[block_rank];
+  if (slot.cluster != running_block.cluster) {
+    slot.state.emplace();
+    slot.cluster = running_block.cluster;
   }
-  return *state;
+  return *slot.state;
 }
 
 }  // namespace warpbook::sim

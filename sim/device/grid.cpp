@@ -61,10 +61,6 @@ class Workers {
   int busy_ = 0;
 };
 
-uint3 block_index(std::uint64_t rank, dim3 grid) {
-  return make_uint3(rank % grid.x, rank / grid.x % grid.y, rank / grid.x / grid.y);
-}
-
 }  // namespace
 
 void run_grid(const Launch& launch, const KernelCall& call) {
@@ -72,21 +68,29 @@ void run_grid(const Launch& launch, const KernelCall& call) {
   static Workers& workers = *new Workers(observer ? 0 : usable_cores() - 1);
   notify(&Observer::grid_started, launch, call);
 
-  const std::uint64_t blocks = std::uint64_t{launch.grid.x} * launch.grid.y * launch.grid.z;
-  std::atomic<std::uint64_t> next_block = 0;
+  const dim3 grid(launch.grid.x / launch.cluster.x, launch.grid.y / launch.cluster.y,
+                  launch.grid.z / launch.cluster.z);
+  const std::uint64_t clusters = volume(grid);
+  std::atomic<std::uint64_t> next_cluster = 0;
   std::mutex fault_mutex;
   std::map<std::uint64_t, KernelFault> faults;
-  workers.share([&] {
-    for (std::uint64_t rank = next_block++; rank < blocks; rank = next_block++) {
+  const auto run_clusters = [&] {
+    for (std::uint64_t rank = next_cluster++; rank < clusters; rank = next_cluster++) {
       try {
-        run_block(launch, block_index(rank, launch.grid), call);
+        run_cluster(launch, index_of(rank, grid), call);
       } catch (const KernelFault& fault) {
-        next_block = blocks;
+        next_cluster = clusters;
         const std::lock_guard lock(fault_mutex);
         faults.emplace(rank, fault);
       }
     }
-  });
+  };
+  // The stacks of a whole cluster on every core would be more mappings than Linux allows.
+  if (volume(launch.cluster) > 1) {
+    run_clusters();
+  } else {
+    workers.share(run_clusters);
+  }
   if (!faults.empty()) throw KernelFault(faults.begin()->second);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 #include <memory>
 #include <unordered_map>
 #include <vector>
@@ -62,18 +63,29 @@ struct BlockVariables {
   std::size_t bytes = 0;
 };
 
+/// Calls `visit(address, bytes)` for the dynamic part, and for each of the block's variables.
+template <class Visit>
+void for_each_part(Visit visit) {
+  visit(dynamic_start, dynamic_shared_bytes());
+  for (const SharedVariable* variable : arena().at_file_scope) {
+    visit(arena().place(*variable), variable->bytes);
+  }
+  for (const auto& [variable, offset] : block_state<BlockVariables>().offsets) {
+    visit(offset, variable->bytes);
+  }
+}
+
 bool belongs_to_block(std::size_t address, std::size_t bytes) {
   const auto within = [&](std::size_t start, std::size_t size) {
     return address >= start && address + bytes <= start + size;
   };
-  if (within(dynamic_start, dynamic_shared_bytes())) return true;
-  for (const SharedVariable* variable : arena().at_file_scope) {
-    if (within(arena().place(*variable), variable->bytes)) return true;
-  }
-  const auto& variables = block_state<BlockVariables>().offsets;
-  return std::any_of(variables.begin(), variables.end(),
-                     [&](const auto& entry) { return within(entry.second, entry.first->bytes); });
+  if (within(dynamic_start, dynamic_shared_bytes())) return true;  // by far the most common
+  bool belongs = false;
+  for_each_part([&](std::size_t start, std::size_t size) { belongs |= within(start, size); });
+  return belongs;
 }
+
+using ParkedParts = std::map<std::size_t, std::vector<std::byte>>;  // by address
 
 }  // namespace
 
@@ -116,6 +128,26 @@ std::byte* shared_bytes_at(std::uint32_t address, std::size_t bytes, std::size_t
                                        std::to_string(address) + " are outside the block's");
   }
   return base() + address;
+}
+
+void park_shared_memory() {
+  for_each_part([](std::size_t start, std::size_t size) {
+    block_state<ParkedParts>()[start].assign(base() + start, base() + start + size);
+  });
+}
+
+void unpark_shared_memory() {
+  for (const auto& [start, part] : block_state<ParkedParts>()) {
+    std::copy(part.begin(), part.end(), base() + start);
+  }
+}
+
+const std::byte* parked_bytes_at(int block_rank, std::uint32_t address, std::size_t bytes) {
+  for (const auto& [start, part] : block_state<ParkedParts>(block_rank)) {
+    if (address >= start && address + bytes <= start + part.size()) return &part[address - start];
+  }
+  fault(cudaErrorIllegalAddress, "reads a __shared__ variable that the block of rank " +
+                                     std::to_string(block_rank) + " has not come to");
 }
 
 }  // namespace warpbook::sim

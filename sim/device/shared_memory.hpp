@@ -21,4 +21,10 @@ void poison_dynamic_shared(std::size_t bytes);
 /// The bytes at a shared address. Faults unless they are aligned and belong to this block.
 std::byte* shared_bytes_at(std::uint32_t address, std::size_t bytes, std::size_t alignment);
 
+/// While the other blocks of its cluster use the arena, a block keeps its contents in a copy.
+void park_shared_memory();
+void unpark_shared_memory();
+/// The bytes at a shared address in the copy of the cluster's block of that rank.
+const std::byte* parked_bytes_at(int block_rank, std::uint32_t address, std::size_t bytes);
+
 }  // namespace warpbook::sim

@@ -78,6 +78,7 @@ cudaDeviceProp describe(const Architecture& architecture) {
           (architecture.shared_kib_per_sm - architecture.shared_kib_per_block) * kib,
       .clockRate = gigahertz_in_khz,
       .memoryClockRate = gigahertz_in_khz,
+      .clusterLaunch = architecture.number >= 90 ? 1 : 0,
   };
 }
 

@@ -33,6 +33,21 @@ bool within(dim3 size, const int (&limits)[3]) {
   return fits(size.x, limits[0]) && fits(size.y, limits[1]) && fits(size.z, limits[2]);
 }
 
+/// Empty if the device can form the launch's clusters.
+std::string why_no_clusters(const Launch& launch) {
+  constexpr int limits[] = {most_blocks_per_cluster, most_blocks_per_cluster,
+                            most_blocks_per_cluster};
+  const dim3 size = launch.cluster, grid = launch.grid;
+  if (!within(size, limits) || volume(size) > most_blocks_per_cluster) {
+    return "a cluster has 1 to 8 blocks, and this one is " + to_string(size);
+  }
+  if (volume(size) > 1 && !device_properties().clusterLaunch) return "clusters need sm_90";
+  if (grid.x % size.x != 0 || grid.y % size.y != 0 || grid.z % size.z != 0) {
+    return "clusters of " + to_string(size) + " do not divide a grid of " + to_string(grid);
+  }
+  return "";
+}
+
 }  // namespace
 
 cudaError_t enqueue(const Launch& launch, const KernelCall& call) {
@@ -43,8 +58,9 @@ cudaError_t enqueue(const Launch& launch, const KernelCall& call) {
   return api_call([&] {
     const cudaDeviceProp& device = device_properties();
     // CUDA 13 calls a bad shape an invalid value; 12 says cudaErrorInvalidConfiguration.
-    const auto refuse_launch = [&](const std::string& why) {
-      return refuse(cudaErrorInvalidValue, std::string(launch.name) + " never ran: " + why);
+    const auto refuse_launch = [&](const std::string& why,
+                                   cudaError_t error = cudaErrorInvalidValue) {
+      return refuse(error, std::string(launch.name) + " never ran: " + why);
     };
     if (!within(launch.grid, device.maxGridSize)) {
       return refuse_launch("a grid of " + to_string(launch.grid) + " is empty or too large");
@@ -58,6 +74,9 @@ cudaError_t enqueue(const Launch& launch, const KernelCall& call) {
       return refuse_launch("it asks for " + std::to_string(launch.dynamic_shared_bytes) +
                            " bytes of shared memory, and cudaFuncSetAttribute has allowed it " +
                            std::to_string(dynamic_shared_limit(launch.kernel)));
+    }
+    if (const std::string why = why_no_clusters(launch); !why.empty()) {
+      return refuse_launch(why, cudaErrorInvalidClusterSize);
     }
     notify(&Observer::launch_requested, call);
     return submit(launch.stream, [launch, call] { run_grid(launch, call); });

@@ -56,7 +56,7 @@ void check_report_has(const std::string& name, const std::vector<std::string>& p
 }  // namespace
 
 TEST_CASE("each case is reported on its marked lines alone, and in the same words every time") {
-  const std::string file = GENERATE("memory", "races", "barriers", "host");
+  const std::string file = GENERATE("memory", "races", "barriers", "clusters", "host");
   const std::map<std::string, Headlines> cases = marks_in("tests/checker/cases/" + file + ".cu");
   REQUIRE(cases.size() >= 10);
   for (const auto& [name, expected] : cases) {
@@ -81,6 +81,8 @@ TEST_CASE("a report names the thread, the block, the buffer, the repeats and the
   check_report_has("dynamic_shared_in_elements", {"thread (8,0,0)", "extern __shared__, 32 bytes"});
   check_report_has("between_blocks",
                    {"block (1,0,0)", "block (0,0,0), thread (0,0,0) writes the same"});
+  check_report_has("cluster_overwrite_while_read",
+                   {"where a kernel, block (0,0,0)", "but block (0,2,0)", "cluster_wait()"});
   check_report_has("kernel_after_free", {"it was freed at", "cudaFree(out);"});
   check_report_has("reads_too_early", {"at offset 8", "not waited for copy, which writes"});
   check_report_has("launch_refused", {"copy never ran", "(2048,1,1)"});

@@ -1,6 +1,4 @@
 // What the CPU back end promises beyond CUDA: mistakes show on every run, and are named.
-#include <unistd.h>
-
 #include <cmath>
 #include <cstdio>
 #include <string>
@@ -9,6 +7,7 @@
 #include "common/buffer.hpp"
 #include "common/stream.hpp"
 #include "sim/device/shared_memory.hpp"
+#include "tests/sim/report.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/process.hpp"
@@ -53,24 +52,6 @@ TEST_CASE("what nothing wrote is NaN") {
   count_unwritten<<<50, 1, sizeof(float)>>>(count.data(), fresh);
   CHECK(count.download()[0] == 50 * 4);
   CUDA_CHECK(cudaFree(fresh));
-}
-
-/// Runs the queued kernels, and returns what that printed followed by the error's name.
-std::string report() {
-  const TemporaryFolder folder;
-  const int terminal = dup(STDERR_FILENO);
-  std::FILE* log = std::fopen((folder / "log").c_str(), "w");
-  REQUIRE(log);
-  dup2(fileno(log), STDERR_FILENO);
-  const cudaError_t error = cudaDeviceSynchronize();
-  dup2(terminal, STDERR_FILENO);
-  close(terminal);
-  std::fclose(log);
-
-  CHECK(cudaGetLastError() == error);
-  CHECK(cudaDeviceSynchronize() == error);  // a fault stays until the reset
-  CUDA_CHECK(cudaDeviceReset());
-  return read_file(folder / "log") + cudaGetErrorName(error);
 }
 
 __global__ void wait_apart() {
