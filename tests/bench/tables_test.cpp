@@ -1,4 +1,5 @@
 // The two kinds of file that the benchmark reads: layer tables and a peer's times.
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -110,6 +111,22 @@ TEST_CASE("the shipped ResNet-50 has the network's 53 convolutions") {
     convolutions += layer.count;
   }
   CHECK(convolutions == 53);
+}
+
+TEST_CASE("no held-out layer is in a table that kernels are tuned on, at any batch") {
+  const auto shipped = [](const std::string& name) {
+    std::vector<Layer> layers = read_layer_table(checkout_root() / "data/layers" / (name + ".csv"));
+    for (Layer& layer : layers) layer.shape.batch = 1;
+    return layers;
+  };
+  const std::vector<Layer> held_out = shipped("held_out");
+  CHECK(held_out.size() == 60);
+  for (const char* table : {"assorted", "depthwise", "mobilenet_v2", "resnet50", "unet", "vgg16"}) {
+    for (const Layer& tuned : shipped(table)) {
+      INFO(table << ": " << tuned.name);
+      CHECK(std::ranges::count(held_out, tuned.shape, &Layer::shape) == 0);
+    }
+  }
 }
 
 TEST_CASE("a peer's times count only for the same card, shape, type and layout") {
