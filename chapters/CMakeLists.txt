@@ -21,6 +21,8 @@ set(smaller_fft_tiled --c 2 --h 19 --w 12 --k 2 --tile 16 --chunk 3)
 set(smaller_crossover --c 4 --h 6 --w 5 --k 4 --largest 3)
 set(smaller_choose --c 4 --h 6 --w 5 --k 4)
 set(smaller_fusion --h 9 --w 7)
+set(smaller_sliding_window --c 2 --h 19 --w 11)
+set(smaller_toeplitz --h 19 --w 11 --size 11)
 
 foreach(source IN LISTS sources)
   get_filename_component(program ${source} NAME_WE)
