@@ -1,77 +1,175 @@
-#include "kernels/conv/implicit_gemm/packing.hpp"
+// Decides what to pack, and cuts it into tiles.
+#include "kernels/conv/implicit_gemm/packing.cuh"
 
 #include <algorithm>
 
 #include "common/arithmetic.hpp"
-#include "kernels/conv/strides.hpp"
+#include "kernels/conv/implicit_gemm/packing.hpp"
 #include "kernels/conv/workspace.hpp"
 #include "kernels/gemm/cost_model.hpp"
-#include "kernels/launch.cuh"
-#include "kernels/vectors.cuh"
 
-namespace warpbook::implicit_gemm {
+namespace warpbook::packing {
 namespace {
 
-constexpr int threads = 256;
-constexpr int warp_chunks = 4;
-constexpr int block_pixels = threads / warp_chunks;
-constexpr int least_channels_per_block = 64;
-constexpr int blocks_per_multiprocessor = 32;
+constexpr int usual_tile_chunks = 1024;
+constexpr int line_chunks = 8;
 
-/// Weights are packed as if they were images, of one group each.
-struct Packing {
-  int images;
-  std::int64_t pixels;  // in one image
-  int groups, group_channels, padded_group_channels;
-  Strides from;
+/// The input, or the weights.
+struct Tensor {
+  int images, groups, group_channels, height, width;
+  HeightWidth step{1, 1};  // between the pixels that are kept
 };
 
-/// A thread collects one chunk. A warp takes 8 pixels × 4 chunks, so that both its reads along the
-/// pixels of NCHW and its writes along the channels fall in few sectors.
-template <class T>
-__global__ void __launch_bounds__(threads) pack(const Packing packing, const T* from, T* to) {
-  const int group_chunks = packing.padded_group_channels / chunk_elements<T>;
-  const int chunks = packing.groups * group_chunks;
-  const std::int64_t all_pixels = packing.images * packing.pixels;
-
-  for (std::int64_t pixel = std::int64_t{blockIdx.x} * block_pixels + threadIdx.x / warp_chunks;
-       pixel < all_pixels; pixel += std::int64_t{gridDim.x} * block_pixels) {
-    // In both layouts each row follows on from the last, so a pixel needs only one index.
-    const T* const source = from + pixel / packing.pixels * packing.from.image +
-                            pixel % packing.pixels * packing.from.col;
-    for (int index = blockIdx.y * warp_chunks + threadIdx.x % warp_chunks; index < chunks;
-         index += gridDim.y * warp_chunks) {
-      const int in_group = index % group_chunks * chunk_elements<T>;
-      const int channel = index / group_chunks * packing.group_channels + in_group;
-      Vector<T, chunk_elements<T>> chunk;
-#pragma unroll
-      for (int i = 0; i < chunk_elements<T>; ++i) {
-        chunk.values[i] = in_group + i < packing.group_channels
-                              ? source[(channel + i) * packing.from.channel]
-                              : T{};
-      }
-      reinterpret_cast<decltype(chunk)*>(to)[pixel * chunks + index] = chunk;
-    }
-  }
+/// The size of the fewest even pieces of at most `most`.
+std::int64_t even_piece(std::int64_t count, std::int64_t most) {
+  return ceil_div(count, ceil_div(count, most));
 }
 
-void run_pack(const Packing& packing, DataType type, const void* from, void* to,
-              const Device& device, cudaStream_t stream) {
-  // Blocks go to the pixels first, and to the channels only if the device is not yet full.
-  const std::int64_t wanted = blocks_per_multiprocessor * device.multiprocessors;
-  const std::int64_t down =
-      std::min(wanted, ceil_div(packing.images * packing.pixels, block_pixels));
-  const std::int64_t across = std::min<std::int64_t>(
-      wanted / down,
-      ceil_div(packing.groups * packing.padded_group_channels, least_channels_per_block));
-  with_element_type(type, [&](auto element) {
-    using T = decltype(element);
-    launch(pack<T>, {dim3(down, across), threads}, device, stream, packing,
-           static_cast<const T*>(from), static_cast<T*>(to));
-  });
+Sampling sampling_of(const Tensor& tensor) {
+  const bool keeps_all = tensor.step == HeightWidth{1, 1};
+  const int kept_width = ceil_div(tensor.width, tensor.step.w);
+  return {keeps_all,
+          Divisor(tensor.width),
+          Divisor(kept_width),
+          Divisor(keeps_all ? 1 : ceil_div(tensor.height, tensor.step.h) * kept_width),
+          Divisor(tensor.step.h),
+          Divisor(tensor.step.w)};
+}
+
+struct TileSize {
+  int images, chunks, pixels;
+};
+
+TileSize size_to_pad(int chunks) {
+  constexpr int most = threads * padded_chunks_per_thread;
+  const int tile_chunks = even_piece(chunks, most);
+  return {most / tile_chunks, tile_chunks, 1};
+}
+
+/// A line of each packed pixel, and as many pixels as fill the tile. Small planes are taken whole,
+/// with more channels or more images to make up for it.
+TileSize size_to_transpose(int chunks, std::int64_t plane) {
+  constexpr int sector_pixels = 16;
+  const int least_chunks = chunks < 2 * line_chunks ? chunks : line_chunks;
+  const int most_pixels = usual_tile_chunks / least_chunks;
+  if (plane > 2 * most_pixels) {
+    return {1, least_chunks, round_up<int>(even_piece(plane, most_pixels), sector_pixels)};
+  }
+  const int bands = std::clamp<int>(usual_tile_chunks / plane, least_chunks, threads);
+  if (bands >= chunks) return {bands / chunks, chunks, static_cast<int>(plane)};
+  return {1, bands / line_chunks * line_chunks, static_cast<int>(plane)};
+}
+
+Job job_for(const Tensor& tensor, Layout layout, int chunk) {
+  const Sampling sampling = sampling_of(tensor);
+  const int channels = tensor.groups * tensor.group_channels;
+  const int group_chunks = ceil_div(tensor.group_channels, chunk);
+  const int chunks = tensor.groups * group_chunks;
+  const std::int64_t plane = std::int64_t{tensor.height} * tensor.width;
+  const std::int64_t kept_plane = sampling.keeps_all ? plane : sampling.kept_pixels.value();
+  const bool transposes = layout == Layout::nchw && plane > 1;
+  const std::int64_t images = transposes ? tensor.images : tensor.images * kept_plane;
+
+  const TileSize tile = transposes ? size_to_transpose(chunks, plane) : size_to_pad(chunks);
+  const int bands = tile.images * tile.chunks;
+  const int across_chunks = ceil_div(chunks, tile.chunks);
+  const int across_plane = transposes ? ceil_div(plane, tile.pixels) : 1;
+  const bool is_packed = !transposes && sampling.keeps_all && tensor.group_channels % chunk == 0;
+
+  // Channels lie as far apart as in memory, but for whole chunks, so that each is aligned alike in
+  // both. Bands lie an odd number of chunks apart, so that eight of them share no bank.
+  const bool is_one_run = tile.pixels == plane;
+  const int channel_pitch = is_one_run ? tile.pixels : tile.pixels + chunk + plane % chunk;
+  const int run_chunks = (is_one_run ? tile.pixels : ceil_div(tile.pixels, chunk)) + 1;
+  return {.transposes = transposes,
+          .images = images,
+          .plane = plane,
+          .kept_plane = kept_plane,
+          .elements = tensor.images * plane * channels,
+          .channels = channels,
+          .group_channels = tensor.group_channels,
+          .chunks = chunks,
+          .group_chunks = Divisor(group_chunks),
+          .sampling = sampling,
+          .tile_images = tile.images,
+          .tile_chunks = Divisor(tile.chunks),
+          .tile_pixels = tile.pixels,
+          .tiles_across_chunks = Divisor(across_chunks),
+          .tiles_across_plane = Divisor(across_plane),
+          .tiles = is_packed ? 0
+                             : static_cast<int>(ceil_div(images, tile.images) * across_chunks *
+                                                across_plane),
+          .tile_bands = Divisor(bands),
+          .band_threads = Divisor(std::max(1, threads / bands)),
+          .run_chunks = Divisor(run_chunks),
+          .channel_pitch = channel_pitch,
+          .band_pitch = ((channel_pitch + 1) | 1) * chunk};
+}
+
+std::size_t packed_bytes(const Job& job) {
+  if (job.tiles == 0) return 0;
+  return job.images * (job.transposes ? job.kept_plane : 1) * job.chunks * chunk_bytes;
+}
+
+std::size_t staged_elements(const Job& job) {
+  return job.transposes ? job.tile_bands.value() * job.band_pitch : 0;
+}
+
+double predict(const Job& input, const Job& weights, int element, const Device& device) {
+  double bytes = 0;
+  for (const Job* job : {&input, &weights}) {
+    if (job->tiles > 0) bytes += 1.0 * job->elements * element + packed_bytes(*job);
+  }
+  return bytes == 0 ? 0 : predict_simple_kernel(bytes, 0, device);
+}
+
+template <class T>
+Operand<T> operand_of(Job job, const void* from, void* to) {
+  const int alike = job.tile_pixels == job.plane ? job.group_channels : job.channel_pitch;
+  if (is_chunk_aligned(from) && alike % chunk_elements<T> == 0)  // then so is every run
+    job.run_chunks = Divisor(job.run_chunks.value() - 1);
+  return {job, static_cast<const T*>(from), static_cast<Chunk<T>*>(to)};
+}
+
+template <class T>
+ConvKernel after_jobs(const ConvKernel& kernel, const Job& input, const Job& weights,
+                      const Device& device) {
+  WorkspaceLayout layout;
+  const WorkspacePart input_part = layout.add(packed_bytes(input));
+  const WorkspacePart weight_part = layout.add(packed_bytes(weights));
+  const WorkspacePart kernel_part = layout.add(kernel.workspace_bytes);
+  const LaunchShape blocks{dim3(input.tiles + weights.tiles), threads,
+                           std::max(staged_elements(input), staged_elements(weights)) * sizeof(T),
+                           /*starts_early=*/true};
+
+  const auto run = [=](const ConvTensors& tensors, void* workspace, cudaStream_t stream) {
+    const Operand<T> first = operand_of<T>(input, tensors.input, input_part.in(workspace));
+    const Operand<T> second = operand_of<T>(weights, tensors.weights, weight_part.in(workspace));
+    if (blocks.grid.x > 0) launch(pack<T>, blocks, device, stream, first, second);
+    ConvTensors packed = tensors;
+    if (input.tiles > 0) packed.input = first.to;
+    if (weights.tiles > 0) packed.weights = second.to;
+    kernel.launch(packed, kernel_part.in(workspace), stream);
+  };
+  return {kernel.name + " packed", kernel.main_loop,
+          kernel.predicted_microseconds + predict(input, weights, sizeof(T), device),
+          layout.bytes(), run};
+}
+
+/// A tensor that is in NHWC with whole chunks, or as good as, is left where it is.
+ConvKernel after_tensors(const ConvKernel& kernel, const ConvProblem& problem, const Tensor& input,
+                         const Tensor& weights, const Device& device) {
+  const int element = element_bytes(problem.type);
+  const Job input_job = job_for(input, problem.layout, chunk_bytes / element);
+  const Job weight_job = job_for(weights, problem.layout, chunk_bytes / element);
+  return element == 2 ? after_jobs<std::uint16_t>(kernel, input_job, weight_job, device)
+                      : after_jobs<std::uint32_t>(kernel, input_job, weight_job, device);
 }
 
 }  // namespace
+}  // namespace warpbook::packing
+
+namespace warpbook::implicit_gemm {
 
 std::optional<ConvProblem> packed_problem(const ConvProblem& problem) {
   const ConvShape& shape = problem.shape;
@@ -81,6 +179,13 @@ std::optional<ConvProblem> packed_problem(const ConvProblem& problem) {
   ConvProblem packed{shape, problem.type, Layout::nhwc};
   packed.shape.channels = group_channels * shape.groups;
   if (packed == problem) return {};
+
+  if (shape.taps() == 1 && shape.padding == HeightWidth{0, 0} &&
+      std::int64_t{shape.height} * shape.width <= largest_extent) {
+    packed.shape.height = shape.out_height();
+    packed.shape.width = shape.out_width();
+    packed.shape.stride = {1, 1};
+  }
   return packed;
 }
 
@@ -88,32 +193,19 @@ ConvKernel after_packing(const ConvKernel& kernel, const ConvProblem& problem,
                          const ConvProblem& packed, const Device& device) {
   const ConvShape& shape = problem.shape;
   const int channels = shape.channels_per_group();
-  const int padded = packed.shape.channels_per_group();
-  const Packing input{shape.batch, std::int64_t{shape.height} * shape.width, shape.groups, channels,
-                      padded,      input_strides(shape, problem.layout)};
-  const Packing weights{shape.filters, shape.taps(), 1,
-                        channels,      padded,       weight_strides(shape, problem.layout)};
+  const HeightWidth step = packed.shape.stride == shape.stride ? HeightWidth{1, 1} : shape.stride;
+  return packing::after_tensors(
+      kernel, problem, {shape.batch, shape.groups, channels, shape.height, shape.width, step},
+      {shape.filters, 1, channels, shape.filter_height, shape.filter_width}, device);
+}
 
-  const std::size_t element = element_bytes(problem.type);
-  const std::size_t input_bytes = packed.shape.input_size() * element;
-  const std::size_t weight_bytes = packed.shape.weight_size() * element;
-  WorkspaceLayout layout;
-  const WorkspacePart input_part = layout.add(input_bytes);
-  const WorkspacePart weight_part = layout.add(weight_bytes);
-  const WorkspacePart kernel_part = layout.add(kernel.workspace_bytes);
-
-  const auto launch = [=](const ConvTensors& tensors, void* workspace, cudaStream_t stream) {
-    run_pack(weights, problem.type, tensors.weights, weight_part.in(workspace), device, stream);
-    run_pack(input, problem.type, tensors.input, input_part.in(workspace), device, stream);
-    ConvTensors packed_tensors = tensors;
-    packed_tensors.input = input_part.in(workspace);
-    packed_tensors.weights = weight_part.in(workspace);
-    kernel.launch(packed_tensors, kernel_part.in(workspace), stream);
-  };
-  const double packing_microseconds = predict_simple_kernel(2.0 * input_bytes, 0, device) +
-                                      predict_simple_kernel(2.0 * weight_bytes, 0, device);
-  return {kernel.name + " packed", kernel.main_loop,
-          kernel.predicted_microseconds + packing_microseconds, layout.bytes(), launch};
+ConvKernel after_packing_input(const ConvKernel& kernel, const ConvProblem& problem,
+                               const Device& device) {
+  const ConvShape& shape = problem.shape;
+  const packing::Tensor nothing{0, 1, 1, 1, 1};
+  return packing::after_tensors(kernel, problem,
+                                {shape.batch, 1, shape.channels, shape.height, shape.width},
+                                nothing, device);
 }
 
 }  // namespace warpbook::implicit_gemm

@@ -9,10 +9,16 @@
 namespace warpbook::implicit_gemm {
 
 /// The problem in NHWC with each group's channels padded; nothing if it is like that already.
+/// Of a strided 1×1 filter's input, only the pixels that it reads are left.
 std::optional<ConvProblem> packed_problem(const ConvProblem& problem);
 
 /// Makes a kernel for `packed` into one for `problem`.
 ConvKernel after_packing(const ConvKernel& kernel, const ConvProblem& problem,
                          const ConvProblem& packed, const Device& device);
+
+/// The same for a kernel that wants the input in NHWC, with no padding between the groups, and
+/// reads the weights as they are.
+ConvKernel after_packing_input(const ConvKernel& kernel, const ConvProblem& problem,
+                               const Device& device);
 
 }  // namespace warpbook::implicit_gemm
