@@ -25,6 +25,14 @@ namespace {
 
 using boost::context::fiber;
 
+void advance(uint3& index, dim3 size) {
+  if (++index.x < size.x) return;
+  index.x = 0;
+  if (++index.y < size.y) return;
+  index.y = 0;
+  ++index.z;
+}
+
 class Block {
  public:
   Block(const Launch& launch, uint3 index, const KernelCall& call)
@@ -47,7 +55,7 @@ class Block {
         return std::move(scheduler_);
       }));
     }
-    while (run_ready_threads()) any_ran = true;
+    while (!waiting_.empty() && run_ready_threads()) any_ran = true;
     return any_ran;
   }
 
@@ -100,7 +108,7 @@ class Block {
       while (started_ < size_) {
         rank = started_++;
         threadIdx = next_index_;
-        advance(next_index_);
+        advance(next_index_, launch.block);
         notify(&Observer::thread_started, __builtin_frame_address(0));
         call_.run(call_.arguments.get());
         if (running_threads == 1 && volume(launch.cluster) > 1) check_block_may_exit();
@@ -111,14 +119,6 @@ class Block {
     } catch (const KernelFault& fault) {
       fault_ = fault;  // an exception cannot leave a fiber
     }
-  }
-
-  void advance(uint3& thread) const {
-    if (++thread.x < launch.block.x) return;
-    thread.x = 0;
-    if (++thread.y < launch.block.y) return;
-    thread.y = 0;
-    ++thread.z;
   }
 
   void resume(fiber thread) {
@@ -154,7 +154,7 @@ class Block {
   std::vector<Waiting> waiting_, round_;
 };
 
-using Cluster = std::array<std::optional<Block>, most_blocks_per_cluster>;  // by rank
+using Cluster = std::vector<Block>;  // by rank
 
 thread_local constinit Cluster* current_cluster = nullptr;
 thread_local constinit Block* current = nullptr;
@@ -166,7 +166,7 @@ Block& this_block() {
 
 /// Gives the host thread, and so its shared memory, to a block of the cluster.
 void enter_block(int rank) {
-  current = &*(*current_cluster)[rank];
+  current = &(*current_cluster)[rank];
   running_block.rank = rank;
   blockIdx = current->index;
   if (current->has_started()) {
@@ -178,9 +178,9 @@ void enter_block(int rank) {
   }
 }
 
-/// Gives each block a turn. Returns whether any could move.
+/// Gives each block a turn. Returns whether another round is of any use.
 bool run_blocks(int blocks) {
-  bool any_ran = false;
+  bool any_ran = false, any_waits = false;
   for (int rank = 0; rank < blocks; ++rank) {
     if (!is_running(rank)) continue;
     enter_block(rank);
@@ -188,8 +188,9 @@ bool run_blocks(int blocks) {
     if (!is_running(rank)) continue;
     park_shared_memory();
     notify(&Observer::block_paused);
+    any_waits = true;
   }
-  return any_ran;
+  return any_ran && any_waits;
 }
 
 }  // namespace
@@ -204,26 +205,29 @@ void run_cluster(const Launch& launch, uint3 cluster_index, const KernelCall& ca
   gridDim = launch.grid;
   ++running_block.cluster;
 
-  Cluster cluster;
+  thread_local Cluster cluster;  // keeps its memory from one to the next
   const dim3 size = launch.cluster;
+  const uint3 first{cluster_index.x * size.x, cluster_index.y * size.y, cluster_index.z * size.z};
   const int blocks = static_cast<int>(volume(size));
-  for (int rank = 0; rank < blocks; ++rank) {
-    const uint3 offset = index_of(rank, size);
-    const uint3 index{cluster_index.x * size.x + offset.x, cluster_index.y * size.y + offset.y,
-                      cluster_index.z * size.z + offset.z};
-    cluster[rank].emplace(launch, index, call);
+  uint3 offset{};
+  for (int rank = 0; rank < blocks; ++rank, advance(offset, size)) {
+    cluster.emplace_back(launch, uint3{first.x + offset.x, first.y + offset.y, first.z + offset.z},
+                         call);
   }
 
   struct Current {
     explicit Current(Cluster& cluster) { current_cluster = &cluster; }
-    ~Current() { current = nullptr; }
+    ~Current() {
+      current = nullptr;
+      current_cluster->clear();
+    }
   };
   const Current scope(cluster);
   while (run_blocks(blocks)) continue;
 
   // A block that waits only for the cluster's barrier is the victim of one that waits elsewhere.
   for (int rank = 0; rank < blocks; ++rank) {
-    if (!is_running(rank) || cluster[rank]->waits_only_for_cluster()) continue;
+    if (!is_running(rank) || cluster[rank].waits_only_for_cluster()) continue;
     enter_block(rank);
     current->report_deadlock();
   }
@@ -254,11 +258,11 @@ int cluster_blocks() {
 }
 
 bool is_running(int block_rank) {
-  return (*current_cluster)[block_rank]->running_threads > 0;
+  return (*current_cluster)[block_rank].running_threads > 0;
 }
 
 bool is_running(int block_rank, int thread) {
-  return (*current_cluster)[block_rank]->running_lanes[thread / warpSize] >> thread % warpSize & 1;
+  return (*current_cluster)[block_rank].running_lanes[thread / warpSize] >> thread % warpSize & 1;
 }
 
 void suspend(const char* awaited, bool (*is_ready)(const void*), const void* context) {
