@@ -10,7 +10,7 @@
 
 namespace warpbook {
 
-__device__ inline bool is_smooth(Activation activation) {
+__host__ __device__ inline bool is_smooth(Activation activation) {
   return activation == Activation::gelu || activation == Activation::silu;
 }
 
@@ -20,7 +20,8 @@ __device__ __forceinline__ void rectify(float* values, Activation activation) {
   const float ceiling = activation == Activation::relu6 ? 6 : INFINITY;
 #pragma unroll
   for (int i = 0; i < Count; ++i) {
-    values[i] = values[i] < 0 ? 0 : values[i] > ceiling ? ceiling : values[i];
+    const float positive = values[i] < 0 ? 0 : values[i];  // nested, the two would be a branch
+    values[i] = positive > ceiling ? ceiling : positive;
   }
 }
 

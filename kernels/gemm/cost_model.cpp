@@ -19,8 +19,7 @@ constexpr double thread_instructions_per_cycle = 100;
 constexpr double simt_multiply_adds_per_cycle = 51;
 constexpr double wgmma_operand_bytes_per_cycle = 4096;  // multiply-adds × the element's size
 
-constexpr double mma_share_of_wgmma = 0.26;
-constexpr double small_tile_efficiency = 0.8;  // of simt and mma, with 64 rows instead of 128
+constexpr double small_tile_efficiency = 0.8;  // of simt, with 64 rows instead of 128
 constexpr double instructions_per_gathered_element = 40;
 constexpr double lone_producer_slowdown = 1.8;  // in the wgmma loop only one warpgroup gathers
 
@@ -37,8 +36,7 @@ double products_of(const Tile& tile, const Device& device) {
 double multiply_adds_per_cycle(const Tile& tile, int element_bytes, const Device& device) {
   const double wgmma = wgmma_operand_bytes_per_cycle / element_bytes / products_of(tile, device);
   if (tile.loop == MainLoop::wgmma) return wgmma;
-  return (tile.loop == MainLoop::mma ? mma_share_of_wgmma * wgmma : simt_multiply_adds_per_cycle) *
-         (tile.rows < 128 ? small_tile_efficiency : 1);
+  return simt_multiply_adds_per_cycle * (tile.rows < 128 ? small_tile_efficiency : 1);
 }
 
 double copies_of_b(const Tile& tile) {
@@ -66,8 +64,29 @@ double main_loop_cycles(const Tile& tile, const ProductCost& product, const Devi
 
   const double instructions =
       instructions_per_gathered_element * (tile.rows + tile.columns) * product.padded_depth;
-  return cycles + instructions / thread_instructions_per_cycle *
-                      (tile.loop == MainLoop::wgmma ? lone_producer_slowdown : 1);
+  return cycles + instructions / thread_instructions_per_cycle * lone_producer_slowdown;
+}
+
+/// In the mma loop the same warps copy, multiply and store, so those times add up.
+double mma_cycles(const Tile& tile, const ProductCost& product, double waves,
+                  const Device& device) {
+  constexpr double sums_per_cycle = 39.5;  // that a step adds to
+  constexpr double copied_bytes_per_cycle = 63.5;
+  constexpr double stored_sums_per_cycle = 8.8;
+  constexpr double start_cycles = 130;
+  constexpr double lone_step_cycles = 225;  // the waits that a second block would have hidden
+  constexpr double split_slowdown = 3.75;
+  constexpr double cycles_per_gathered_element = 0.2;
+
+  const double sums = 1.0 * tile.rows * tile.columns;
+  const double rows = tile.rows + tile.columns;
+  const double steps = 1.0 * product.padded_depth * product.element_bytes / stage_row_bytes;
+  double step = sums / sums_per_cycle + rows * stage_row_bytes / copied_bytes_per_cycle;
+  if (tile.split) step *= split_slowdown * tf32_slowdown(device);
+  if (waves == 1) step += lone_step_cycles;
+  const double gathered = product.by_element ? rows * product.padded_depth : 0;
+  return waves * (start_cycles + steps * step + gathered * cycles_per_gathered_element +
+                  sums / stored_sums_per_cycle);
 }
 
 /// The longer of two times, and somewhat more where they are close, since no overlap is perfect.
@@ -82,14 +101,15 @@ double predict_product(const Tile& tile, const ProductCost& product, const Devic
   const GemmSize& size = product.size;
   const double tiles =
       1.0 * size.batch * ceil_div(size.rows, tile.rows) * ceil_div(size.columns, tile.columns);
-  // simt and mma hide latency behind another block's work, so one block takes as long as two.
+  // simt hides latency behind another block's work, so one block takes as long as two.
   const double waves =
-      std::ceil(tiles / device.multiprocessors) + (tile.loop == MainLoop::wgmma ? 0 : 1);
+      std::ceil(tiles / device.multiprocessors) + (tile.loop == MainLoop::simt ? 1 : 0);
   const double main_loop = main_loop_cycles(tile, product, device);
   const double epilogue = 1.0 * tile.rows * tile.columns * product.element_bytes /
                           (tile.split ? split_epilogue_bytes_per_cycle : epilogue_bytes_per_cycle);
-  const double cycles = tile.in_turns ? waves * std::max(main_loop, epilogue) + epilogue
-                                      : waves * (main_loop + epilogue);
+  const double cycles = tile.loop == MainLoop::mma ? mma_cycles(tile, product, waves, device)
+                        : tile.in_turns ? waves * std::max(main_loop, epilogue) + epilogue
+                                        : waves * (main_loop + epilogue);
   const double elements = product.a_elements + 1.0 * size.batch * size.columns *
                                                    (copies_of_b(tile) * size.depth + size.rows);
   const double memory_cycles =

@@ -1,129 +1,172 @@
-// The main loop for sm_80 and later. Every warp both copies and multiplies: while it feeds one
-// stage to mma.sync, cp.async is filling the next two.
+// The main loop for sm_80 and later. Every warp both copies and multiplies, and few warps fit in a
+// multiprocessor, so each hides its own latencies. It works at three distances at once:
+//
+//   cp.async    memory → stage        two steps ahead, in shares between the mmas
+//   ldmatrix    stage → registers     one slice ahead, also from one step into the next
+//   mma.sync    registers → sums
 #pragma once
 
-#include "kernels/gemm/split.cuh"
-#include "kernels/gemm/stage.cuh"
+#include <algorithm>
+
+#include "kernels/gemm/mma_copier.cuh"
+#include "kernels/gemm/mma_epilogue.cuh"
+#include "kernels/gemm/mma_warp_tile.cuh"
 #include "kernels/launch.cuh"
+#include "kernels/ptx/barriers.cuh"
 #include "kernels/ptx/instruction_set.cuh"
 
 namespace warpbook::mma {
 
 inline constexpr int stages = 3;
+inline constexpr int lead = stages - 1;  // the steps by which the copies run ahead
 inline constexpr int consumer_gpu_shared_bytes = 99 << 10;  // which every tile must fit in
-inline constexpr int warp_columns = 32;
 
-template <class T, bool Split>
-__device__ __forceinline__ void load_fragments(std::uint32_t (&words)[4], const void* shared_row) {
-  ptx::load_matrices(words, shared_row);
-  if constexpr (std::is_same_v<T, float> && !Split) {
+/// What the operands and the output allow, which is known only once their addresses are.
+struct FastPaths {
+  bool is_pipelined, a_has_chunks, b_has_chunks, stores_from_registers;
+};
+
+template <int Threads, class Sums, class A, class T, int Rows, int Columns>
+__device__ __forceinline__ void multiply_pipelined(Sums& mine, ProductStage<T, Rows, Columns>* ring,
+                                                   const Product<A>& product,
+                                                   const TileCorner& tile) {
+  const int steps = ceil_div(product.size.depth, stage_depth<T>);
+  Copier<Rows, Threads, A> a(product.a, tile.batch, tile.row);
+  Copier<Columns, Threads, Dense<T>, DealtColumns<T>> b(product.b, tile.batch, tile.column);
+  const auto aim = [&](int step) {
+    a.aim(step);
+    b.aim(step);
+  };
+  const auto start_share = [&](int stage, int share) {
+    a.start_share(ring[stage].a, share);
+    b.start_share(ring[stage].b, share);
+  };
+
+  ptx::wait_for_previous_grid();
+  ptx::let_next_grid_start();
+#pragma unroll 1
+  for (int step = 0; step < lead; ++step) {
+    if (step < steps) {
+      aim(step);
 #pragma unroll
-    for (std::uint32_t& word : words)
-      word = __float_as_uint(ptx::round_to_tf32(__uint_as_float(word)));
+      for (int share = 0; share < shares; ++share) start_share(step, share);
+    }
+    ptx::copy_async_commit();  // even if empty, so that the wait's count stays right
+  }
+
+  // Each slice is multiplied while the next is loaded, so a step begins with the last slice of the
+  // one before it. The first step has none, and multiplies zeros.
+  int stage = 0;
+  int free_stage = stages - 1;
+  const auto take_step = [&](const auto& after_slice) {
+    ptx::copy_async_wait<lead - 1>();
+    __syncthreads();  // this step has landed, and everyone is done with the stage before it
+#pragma unroll
+    for (int slice = 0; slice < slices_per_step; ++slice) {
+      mine.multiply_and_load(ring[stage], slice);
+      after_slice(slice);
+    }
+    ptx::copy_async_commit();
+    free_stage = stage;
+    stage = stage == stages - 1 ? 0 : stage + 1;
+  };
+
+  // Two loops rather than an `if`, since the compiler interleaves nothing across a branch.
+#pragma unroll 1
+  for (int ahead = lead; ahead < steps; ++ahead) {
+    aim(ahead);
+    take_step([&](int slice) { start_share(free_stage, slice); });
+  }
+#pragma unroll 1
+  for (int left = min(steps, lead); left > 0; --left) take_step([](int /*slice*/) {});
+  mine.multiply();
+}
+
+/// For an operand that comes an element at a time. That takes so long that nothing else matters.
+template <int Threads, class Sums, class A, class T, int Rows, int Columns>
+__device__ __forceinline__ void multiply_gathered(Sums& mine, ProductStage<T, Rows, Columns>& stage,
+                                                  const Product<A>& product, const TileCorner& tile,
+                                                  const FastPaths& fast) {
+  const Gatherer<Rows, Threads, A> a(product.a, tile.batch, tile.row, threadIdx.x);
+  const Gatherer<Columns, Threads, Dense<T>, DealtColumns<T>> b(product.b, tile.batch, tile.column,
+                                                                threadIdx.x);
+  ptx::wait_for_previous_grid();
+  ptx::let_next_grid_start();
+  for (int step = 0; step < ceil_div(product.size.depth, stage_depth<T>); ++step) {
+    b.fill(stage.b, step, fast.b_has_chunks);
+    a.fill(stage.a, step, fast.a_has_chunks);
+    ptx::copy_async_commit();
+    ptx::copy_async_wait<0>();
+    __syncthreads();
+#pragma unroll 1
+    for (int slice = 0; slice < slices_per_step; ++slice) {
+      mine.load(stage, slice);
+      mine.multiply();
+    }
+    __syncthreads();
   }
 }
 
-/// One warp's part of the tile: `Down` × `across` fragments, with its corner at (row, column).
-template <class T, int Down, bool Split>
-struct WarpTile {
-  static constexpr int across = warp_columns / fragment_columns;
-
-  int row, column;
-  float sums[Down][across][4]{};
-
-  template <class Stage>
-  __device__ __forceinline__ void multiply(Stage& stage) {
-    const int lane = threadIdx.x % warp_threads;
-#pragma unroll
-    for (int slice = 0; slice < slices_per_step; ++slice) {
-      // One load fetches 16 rows × 2 chunks: a fragment of A, or two of B. Then words 0 and 2 are
-      // the first fragment's, and words 1 and 3 the second's.
-      const int lane_row = lane % 16;
-      const int lane_chunk = chunks_per_slice * slice + lane / 16;
-      std::uint32_t b[across / 2][4];
-#pragma unroll
-      for (int pair = 0; pair < across / 2; ++pair) {
-        load_fragments<T, Split>(b[pair],
-                                 &stage.b.chunk(column + 16 * pair + lane_row, lane_chunk));
-      }
-#pragma unroll
-      for (int i = 0; i < Down; ++i) {
-        std::uint32_t a[4];
-        load_fragments<T, Split>(a, &stage.a.chunk(row + fragment_rows * i + lane_row, lane_chunk));
-#pragma unroll
-        for (int j = 0; j < across; ++j) {
-          multiply_fragments<T, Split>(sums[i][j], a, {b[j / 2][j % 2], b[j / 2][j % 2 + 2]});
-        }
-      }
-    }
-  }
-
-  __device__ __forceinline__ void store(const Output<T>& output, const TileCorner& tile) const {
-#pragma unroll
-    for (int i = 0; i < Down; ++i) {
-#pragma unroll
-      for (int lower = 0; lower < 2; ++lower) {
-        const int out_row = tile.row + row + fragment_rows * i + 8 * lower + row_in_fragment();
-        if (out_row >= output.rows) return;
-        T* const start = output.row_start(tile.batch, out_row);
-#pragma unroll
-        for (int j = 0; j < across; ++j) {
-          const int out_column = tile.column + column + fragment_columns * j + column_in_fragment();
-          output.template store<2>(start, tile.batch, out_column, &sums[i][j][2 * lower]);
-        }
-      }
-    }
-  }
-};
-
-struct WholeChunks {
-  bool a, b;
-};
+/// As many as leave each thread registers for its sums, and for two slices of fragments.
+constexpr int resident_blocks(int rows, int columns, bool split) {
+  const int sums = rows * columns;
+  return split || sums > 128 * 64 ? 2 : sums > 64 * 64 ? 3 : 4;
+}
 
 template <int Rows, int Columns, int Warps, bool Split, class A>
-__global__ void __launch_bounds__(Warps* warp_threads, 2)
-    kernel(const __grid_constant__ Product<A> product, const TileGrid grid,
-           const WholeChunks whole) {
+__global__ void __launch_bounds__(Warps* warp_threads, resident_blocks(Rows, Columns, Split))
+    kernel(const __grid_constant__ Product<A> product, const TileGrid grid, const FastPaths fast) {
   if constexpr (ptx::has_mma) {
     using T = typename A::Element;
     constexpr int threads = Warps * warp_threads;
-    constexpr int warps_across = Columns / warp_columns;
-    constexpr int warp_rows = Rows / (Warps / warps_across);
     auto* const ring = dynamic_shared_memory<ProductStage<T, Rows, Columns>>();
-
     const TileCorner tile = grid.corner(blockIdx.x);
-    const int warp = threadIdx.x / warp_threads;
-    const int steps = ceil_div(product.size.depth, stage_depth<T>);
-    const Gatherer<Rows, threads, A> a(product.a, tile.batch, tile.row, threadIdx.x);
-    const Gatherer<Columns, threads, Dense<T>> b(product.b, tile.batch, tile.column, threadIdx.x);
-    WarpTile<T, warp_rows / fragment_rows, Split> mine{warp / warps_across * warp_rows,
-                                                       warp % warps_across * warp_columns};
+    WarpTile<T, Rows, Columns, Warps, Split> mine;
 
-    // The copies run `stages - 1` steps ahead of the products.
-    for (int step = 1 - stages; step < steps; ++step) {
-      ptx::copy_async_wait<stages - 2>();
-      __syncthreads();  // this step has landed, and everyone is done with the stage before it
-      if (const int ahead = step + stages - 1; ahead < steps) {
-        auto& stage = ring[ahead % stages];
-        a.fill(stage.a, ahead, whole.a);
-        b.fill(stage.b, ahead, whole.b);
-      }
-      ptx::copy_async_commit();  // even if empty, so that the wait's count stays right
-      if (step >= 0) mine.multiply(ring[step % stages]);
+    if (fast.is_pipelined) {
+      multiply_pipelined<threads>(mine, ring, product, tile);
+    } else {
+      multiply_gathered<threads>(mine, *ring, product, tile, fast);
     }
-    mine.store(product.output, tile);
+
+    if (fast.stores_from_registers) {
+      store_from_registers(mine, product.output, tile);
+    } else {
+      store_through_shared<threads, Rows, Columns>(
+          mine, *dynamic_shared_memory<StagedSums<Rows, Columns>>(), product.output, tile);
+    }
   }
 }
 
 template <int Rows, int Columns, int Warps, bool Split, class A>
 void run_product(const Product<A>& product, const Device& device, cudaStream_t stream) {
+  using T = typename A::Element;
+  using Stage = ProductStage<T, Rows, Columns>;
+  static_assert(stages * sizeof(Stage) <= consumer_gpu_shared_bytes);
+  const FastPaths fast{.is_pipelined = InChunks<A>::can_read(product.a, product.size.batch) &&
+                                       InChunks<Dense<T>>::can_read(product.b, product.size.batch),
+                       .a_has_chunks = product.a.has_whole_chunks(),
+                       .b_has_chunks = product.b.has_whole_chunks(),
+                       .stores_from_registers = can_store_from_registers(product.output)};
+
+  // A shallow product needs fewer stages, which may leave room for another block.
+  const int steps = ceil_div(product.size.depth, stage_depth<T>);
+  const int used_stages = fast.is_pipelined ? std::clamp(steps, 1, stages) : 1;
+  const int shared_bytes =
+      std::max(used_stages * sizeof(Stage),
+               fast.stores_from_registers ? 0 : sizeof(StagedSums<Rows, Columns>));
+
+  // Blocks that start early crowd into whichever multiprocessors are free first. That is harmless
+  // only if the grid would have filled them anyway.
   const TileGrid grid(product.size, Rows, Columns);
-  constexpr std::size_t shared_bytes =
-      stages * sizeof(ProductStage<typename A::Element, Rows, Columns>);
-  static_assert(shared_bytes <= consumer_gpu_shared_bytes);
+  const int room =
+      std::min(resident_blocks(Rows, Columns, Split), device.shared_bytes_per_block / shared_bytes);
+  const bool starts_early = ceil_div(grid.count(), device.multiprocessors) >= room;
+
   launch(kernel<Rows, Columns, Warps, Split, A>,
-         {dim3(grid.count()), Warps * warp_threads, shared_bytes}, device, stream, product, grid,
-         WholeChunks{product.a.has_whole_chunks(), product.b.has_whole_chunks()});
+         {dim3(grid.count()), Warps * warp_threads, static_cast<std::size_t>(shared_bytes),
+          starts_early},
+         device, stream, product, grid, fast);
 }
 
 }  // namespace warpbook::mma

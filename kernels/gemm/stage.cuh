@@ -63,8 +63,13 @@ __device__ __forceinline__ T for_tensor_cores(T value) {
   return value;
 }
 
+/// Which of a tile's rows goes into a row of the stage.
+struct InOrder {
+  __device__ static int tile_row(int stage_row) { return stage_row; }
+};
+
 /// `Threads` threads fill a stage from any operand; each looks after one chunk of several rows.
-template <int Rows, int Threads, class Operand>
+template <int Rows, int Threads, class Operand, class Order = InOrder>
 class Gatherer {
  public:
   using T = typename Operand::Element;
@@ -72,7 +77,8 @@ class Gatherer {
   __device__ Gatherer(const Operand& operand, int batch, int tile_row, int thread)
       : operand_(operand), first_row_(thread / chunks_per_row), chunk_(thread % chunks_per_row) {
 #pragma unroll
-    for (int i = 0; i < my_rows; ++i) rows_[i] = operand.row(batch, tile_row + row(i));
+    for (int i = 0; i < my_rows; ++i)
+      rows_[i] = operand.row(batch, tile_row + Order::tile_row(row(i)));
   }
 
   __device__ void fill(SwizzledRows<T, Rows>& stage, int step, bool has_whole_chunks) const {

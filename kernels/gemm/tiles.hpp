@@ -58,7 +58,8 @@ inline constexpr std::array conv_tiles{
     //   loop             rows cols workers, in turns
     Tile{MainLoop::simt,  128,  64},
     Tile{MainLoop::simt,   64,  64},
-    Tile{MainLoop::mma,   128, 128, 8},
+    Tile{MainLoop::mma,   128, 128, 4},
+    Tile{MainLoop::mma,    96, 128, 4},
     Tile{MainLoop::mma,   128,  64, 4},
     Tile{MainLoop::mma,    64,  64, 4},
     Tile{MainLoop::wgmma, 128, 256, 2},
@@ -79,7 +80,7 @@ inline constexpr std::array conv_tiles{
 // Every tile costs compile time, so plain products make do with a few.
 inline constexpr std::array gemm_tiles{
     Tile{MainLoop::simt,  128,  64},
-    Tile{MainLoop::mma,   128, 128, 8},
+    Tile{MainLoop::mma,   128, 128, 4},
     Tile{MainLoop::wgmma, 128, 256, 2},
     Tile{MainLoop::wgmma, 128,  64, 2, true},
     split_tile(MainLoop::mma,   128,  64, 4),

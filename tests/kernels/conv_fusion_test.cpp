@@ -52,6 +52,15 @@ TEST_CASE("a residual is read only where there is an output", "[checked]") {
   check_plans(leading_plans({fused_shapes[1], DataType::fp16, Layout::nchw}), operands);
 }
 
+TEST_CASE("each mma tile has its epilogue, from registers and through shared memory", "[checked]") {
+  if (!why_unavailable(MainLoop::mma, DataType::fp16).empty()) return;
+  const ConvShape ragged{2, 8, 7, 10, 72, 1, 1};  // two tiles down, and more than a warp across
+  const ConvOptions options{.algorithm = "implicit_gemm", .main_loop = MainLoop::mma};
+  const std::vector<ConvPlan> plans =
+      ConvPlan::all({ragged, DataType::fp16, Layout::nhwc}, options);
+  check_plans(plans, fused(GENERATE(Activation::relu6, Activation::gelu)));
+}
+
 TEST_CASE("no activation hides a NaN") {
   const Activation activation = GENERATE(from_range(all_activations));
   const ConvProblem problem{{1, 1, 1, 1, 1, 1, 1}};

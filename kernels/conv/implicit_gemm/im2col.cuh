@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "kernels/conv/strides.hpp"
+#include "kernels/divisor.cuh"
+#include "kernels/gemm/mma_copier.cuh"
 #include "kernels/gemm/product.cuh"
 #include "kernels/gemm/wgmma_loaders.cuh"
 
@@ -18,7 +20,8 @@ struct Window {
 /// A shape, plus the quotients that kernels would otherwise recompute.
 struct WindowGeometry {
   ConvShape shape;
-  unsigned out_height, out_width, group_channels;
+  Divisor out_height, out_width;
+  unsigned group_channels;
 
   explicit WindowGeometry(const ConvShape& shape)
       : shape(shape),
@@ -27,10 +30,9 @@ struct WindowGeometry {
         group_channels(shape.channels_per_group()) {}
 
   __device__ Window window_of(unsigned pixel) const {
-    const unsigned line = pixel / out_width;
-    const int out_col = pixel % out_width;
-    const int out_row = line % out_height;
-    return {static_cast<int>(line / out_height), out_row * shape.stride.h - shape.padding.h,
+    const auto [line, out_col] = out_width.divide(pixel);
+    const auto [image, out_row] = out_height.divide(line);
+    return {image, out_row * shape.stride.h - shape.padding.h,
             out_col * shape.stride.w - shape.padding.w};
   }
 };
@@ -52,6 +54,9 @@ struct Im2col : WindowGeometry {
   Layout layout;
   Strides strides;
   int pixels;
+  unsigned total_depth;
+  Divisor inner_extent;  // of the depth: the channels in NHWC, the taps in NCHW
+  Divisor filter_width;
   const Depth* table = nullptr;  // precomp_gemm's: every answer of at_depth, worked out beforehand
 
   Im2col(const T* data, const ConvShape& shape, Layout layout)
@@ -59,7 +64,10 @@ struct Im2col : WindowGeometry {
         data(data),
         layout(layout),
         strides(input_strides(shape, layout)),
-        pixels(shape.out_pixels()) {}
+        pixels(shape.out_pixels()),
+        total_depth(shape.depth()),
+        inner_extent(layout == Layout::nhwc ? group_channels : shape.taps()),
+        filter_width(shape.filter_width) {}
 
   __device__ Row row(int group, int pixel) const {
     const auto [image, top, left] = window_of(min(pixel, pixels - 1));
@@ -67,13 +75,14 @@ struct Im2col : WindowGeometry {
   }
 
   __device__ Depth at_depth(unsigned index) const {
-    const unsigned taps = shape.taps();
-    if (index >= taps * group_channels) return {};
+    if (index >= total_depth) return {};
     if (table) return table[index];
-    const unsigned tap = layout == Layout::nhwc ? index / group_channels : index % taps;
-    const unsigned channel = layout == Layout::nhwc ? index % group_channels : index / taps;
-    const int down = tap / shape.filter_width * shape.dilation.h;
-    const int right = tap % shape.filter_width * shape.dilation.w;
+    const auto [outer, inner] = inner_extent.divide(index);
+    const int tap = layout == Layout::nhwc ? outer : inner;
+    const int channel = layout == Layout::nhwc ? inner : outer;
+    const auto [filter_row, filter_col] = filter_width.divide(tap);
+    const int down = filter_row * shape.dilation.h;
+    const int right = filter_col * shape.dilation.w;
     return {strides.offset(0, channel, down, right), down, right, true};
   }
 
@@ -92,6 +101,61 @@ struct Im2col : WindowGeometry {
   }
   double elements_in_memory(int /*groups*/) const {
     return std::min<double>(shape.input_size(), 1.0 * pixels * shape.taps() * shape.channels);
+  }
+};
+
+/// Whole chunks mean NHWC. This runs between the mmas, where a branch would stall them, so a depth
+/// is worked out even if it does not exist, or the table has it.
+template <class T>
+struct mma::InChunks<Im2col<T>> {
+  struct Row {
+    unsigned offset;
+    int top, left;
+  };
+  struct Depth {
+    unsigned offset, down, right;
+    bool exists;
+  };
+
+  const Im2col<T>& operand;
+  unsigned group;
+
+  static bool can_read(const Im2col<T>& operand, int /*groups*/) {
+    return operand.has_whole_chunks() &&
+           operand.shape.input_size() / chunk_elements<T> <= most_chunks;
+  }
+
+  /// The window of a row past the end lies below the image.
+  __device__ Row row(int pixel) const {
+    const auto [image, top, left] = operand.window_of(pixel);
+    const unsigned line = static_cast<unsigned>(image) * operand.shape.height + top;
+    return {offset(line, left, group * operand.group_channels),
+            pixel < operand.pixels ? top : operand.shape.height, left};
+  }
+
+  __device__ Depth at_depth(unsigned index) const {
+    const auto [tap, channel] = operand.inner_extent.divide(index);
+    const auto [filter_row, filter_col] = operand.filter_width.divide(tap);
+    const unsigned down = static_cast<unsigned>(filter_row) * operand.shape.dilation.h;
+    const unsigned right = static_cast<unsigned>(filter_col) * operand.shape.dilation.w;
+    Depth depth{offset(down, right, channel), down, right, index < operand.total_depth};
+    if (operand.table && depth.exists) {
+      const auto& entry = operand.table[index];
+      depth.offset = static_cast<std::uint64_t>(entry.offset) / chunk_elements<T>;
+      depth.down = entry.down;
+      depth.right = entry.right;
+    }
+    return depth;
+  }
+
+  __device__ bool has(const Row& row, const Depth& depth) const {
+    return depth.exists && is_inside(row.top + depth.down, operand.shape.height) &&
+           is_inside(row.left + depth.right, operand.shape.width);
+  }
+
+  __device__ unsigned offset(unsigned line, unsigned col, unsigned channel) const {
+    const unsigned pixel_chunks = static_cast<unsigned>(operand.shape.channels) / chunk_elements<T>;
+    return (line * operand.shape.width + col) * pixel_chunks + channel / chunk_elements<T>;
   }
 };
 
