@@ -9,6 +9,8 @@ warpbook_sources(warpbook_kernels
   conv/fft/in_passes.cu
   conv/implicit_gemm/few_channels.cu
   conv/implicit_gemm/implicit_gemm.cpp
+  conv/implicit_gemm/narrow_groups.cu
+  conv/implicit_gemm/narrow_groups_plan.cu
   conv/implicit_gemm/packing.cu
   conv/algorithms.cpp
   conv/conv.cpp

@@ -1,5 +1,6 @@
 #include "kernels/conv/implicit_gemm/implicit_gemm.hpp"
 
+#include "kernels/conv/implicit_gemm/narrow_groups.hpp"
 #include "kernels/conv/implicit_gemm/packing.hpp"
 
 namespace warpbook::implicit_gemm {
@@ -23,6 +24,8 @@ std::string why_unsupported(const ConvProblem& problem) {
 std::vector<ConvKernel> kernels(const ConvProblem& problem, const Device& device) {
   std::vector<ConvKernel> all = typed_kernels(problem, problem.layout, device);
   for (ConvKernel& kernel : few_channels::kernels(problem, device))
+    all.push_back(std::move(kernel));
+  for (ConvKernel& kernel : narrow_groups::kernels(problem, device))
     all.push_back(std::move(kernel));
 
   if (const std::optional<ConvProblem> packed = packed_problem(problem)) {
