@@ -27,6 +27,7 @@
 namespace warpbook::packing {
 
 inline constexpr int threads = 256;
+inline constexpr int resident_blocks = ptx::has_wgmma ? 8 : 4;  // not every GPU can hold eight
 inline constexpr int padded_chunks_per_thread = 2;
 
 /// The pixels of a plane that a strided 1×1 filter reads.
@@ -242,7 +243,7 @@ __device__ __forceinline__ void pack_tile(const Operand<T>& operand, int index) 
 
 /// The first blocks take the input, and the rest the weights.
 template <class T>
-__global__ void __launch_bounds__(threads, 8)
+__global__ void __launch_bounds__(threads, resident_blocks)
     pack(const __grid_constant__ Operand<T> input, const __grid_constant__ Operand<T> weights) {
   if constexpr (ptx::has_mma) {  // as have all the kernels that want packed operands
     const int index = blockIdx.x;
