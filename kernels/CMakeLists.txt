@@ -7,11 +7,14 @@ warpbook_sources(warpbook_kernels
   conv/fft/on_chip.cu
   conv/fft/fft.cu
   conv/fft/in_passes.cu
-  conv/implicit_gemm/few_channels.cu
+  conv/implicit_gemm/few_channels/by_mma.cu
+  conv/implicit_gemm/few_channels/by_wgmma.cu
+  conv/implicit_gemm/halo.cu
   conv/implicit_gemm/implicit_gemm.cpp
   conv/implicit_gemm/narrow_groups.cu
   conv/implicit_gemm/narrow_groups_plan.cu
   conv/implicit_gemm/packing.cu
+  conv/implicit_gemm/planar.cu
   conv/algorithms.cpp
   conv/conv.cpp
   conv/direct.cu
@@ -31,7 +34,7 @@ endif()
 # Only compiled, never linked: it shows that the main loops still build for other generations.
 if(WARPBOOK_BACKEND STREQUAL "cuda")
   add_library(warpbook_main_loops OBJECT EXCLUDE_FROM_ALL gemm/dense_product.cu
-              conv/implicit_gemm/few_channels.cu)
+              conv/implicit_gemm/few_channels/by_mma.cu)
   target_link_libraries(warpbook_main_loops PRIVATE warpbook_common)
   set_target_properties(warpbook_main_loops PROPERTIES CUDA_ARCHITECTURES "75-real;80-real;120-real")
 endif()

@@ -23,8 +23,9 @@ class Divisor {
   struct Result {
     int quotient, remainder;
   };
-  __device__ __forceinline__ Result divide(unsigned dividend) const {
-    const unsigned quotient = (__umulhi(dividend, multiplier_) + dividend) >> shift_;
+  __host__ __device__ Result divide(unsigned dividend) const {
+    const unsigned high_word = std::uint64_t{dividend} * multiplier_ >> 32;
+    const unsigned quotient = (high_word + dividend) >> shift_;
     return {static_cast<int>(quotient), static_cast<int>(dividend - quotient * value_)};
   }
 

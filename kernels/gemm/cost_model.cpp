@@ -97,6 +97,18 @@ double overlapped(double first, double second) {
 
 }  // namespace
 
+std::vector<int> cluster_sizes(const Tile& tile, const GemmSize& size, int steps,
+                               const Device& device) {
+  if (!tile.in_cluster) return {1};
+  const double tiles =
+      1.0 * size.batch * ceil_div(size.rows, tile.rows) * ceil_div(size.columns, tile.columns);
+  std::vector<int> sizes;
+  for (const int blocks : {2, 3, 4, 6, 8}) {
+    if (blocks <= steps && tiles * blocks <= 2 * device.multiprocessors) sizes.push_back(blocks);
+  }
+  return sizes;
+}
+
 double predict_product(const Tile& tile, const ProductCost& product, const Device& device) {
   const GemmSize& size = product.size;
   const double tiles =

@@ -2,6 +2,8 @@
 // GPU the microseconds are off, but the trade-offs between tiles are much the same.
 #pragma once
 
+#include <vector>
+
 #include "kernels/device.hpp"
 #include "kernels/gemm/tiles.hpp"
 
@@ -13,12 +15,17 @@ struct ProductCost {
   int padded_depth;       // as the loop walks it, with the zeros that fill out its steps
   bool by_element;        // the operands cannot be copied in whole chunks
   double a_elements = 0;  // in memory, which for an im2col operand is fewer than rows × depth
+  int cluster_blocks = 1;
 };
 
 /// How much slower than Hopper's its tf32 is, beside its plain fp32.
 inline double tf32_slowdown(const Device& device) {
   return device.has_fast_tf32 ? 1 : 4;
 }
+
+/// The numbers of blocks that are worth trying on each tile of a product.
+std::vector<int> cluster_sizes(const Tile& tile, const GemmSize& size, int steps,
+                               const Device& device);
 
 double predict_product(const Tile& tile, const ProductCost& product, const Device& device);
 

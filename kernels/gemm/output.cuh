@@ -26,6 +26,7 @@ struct Output {
   int first_row = 0;
   const T* residual = nullptr;  // laid out like the data
   Activation activation = Activation::none;
+  bool has_one_bias = false;  // for the whole batch
 
   static Output row_major(T* data, const T* bias, int rows, int columns, std::int64_t row_stride,
                           std::int64_t batch_stride) {
@@ -48,6 +49,9 @@ struct Output {
     return part;
   }
 
+  /// Whether all that follows the bias is cheap enough to unroll for every sum of a tile.
+  __host__ __device__ bool is_plain() const { return !residual && !is_smooth(activation); }
+
   __device__ T* row_start(int batch, int row) const {
     T* const matrix = data + batch * batch_stride;
     if (image_stride == 0) return matrix + row * row_stride;  // spares a division
@@ -56,7 +60,8 @@ struct Output {
   }
 
   __device__ float bias_at(int batch, int column) const {
-    return bias && column < columns ? static_cast<float>(bias[batch * columns + column]) : 0.0F;
+    if (!bias || column >= columns) return 0;
+    return static_cast<float>(bias[(has_one_bias ? 0 : batch * columns) + column]);
   }
 
   __device__ float residual_at(const T* row, int column) const {

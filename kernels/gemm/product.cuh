@@ -10,6 +10,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 
 #include "kernels/device.hpp"
@@ -59,6 +60,7 @@ struct Product {
   A a;
   Dense<Element> b;
   Output<Element> output;
+  bool has_one_b = false;  // for the whole batch; only TmaLoader knows of this
 };
 
 template <class A>
@@ -66,7 +68,7 @@ struct ProductKernel {
   std::string name;
   MainLoop main_loop;
   double predicted_microseconds;
-  void (*run)(const Product<A>&, const Device&, cudaStream_t);
+  std::function<void(const Product<A>&, const Device&, cudaStream_t)> run;
   /// B must be in halves, as an OperandStore leaves it, and both operands must be aligned.
   bool takes_b_in_halves = false;
 };

@@ -54,24 +54,41 @@ void mend_small_tensor(CUtensorMap& map, std::uint64_t tensor_bytes) {
   if (driver <= last_affected_driver && tensor_bytes < 128 << 10) map.opaque[1] &= ~(1ULL << 21);
 }
 
+/// Axes go innermost first. The first is dense, and has no entry in `strides`.
+template <cuuint32_t Rank>
+CUtensorMap tiled_map(const void* data, DataType type, const cuuint64_t (&sizes)[Rank],
+                      const cuuint64_t* strides, const cuuint32_t (&box)[Rank]) {
+  static auto* const encode =
+      driver_function<decltype(cuTensorMapEncodeTiled)>("cuTensorMapEncodeTiled");
+  const cuuint32_t steps[] = {1, 1, 1, 1};
+  CUtensorMap map{};
+  check_encoded(encode(&map, map_type(type), Rank, const_cast<void*>(data), sizes, strides, box,
+                       steps, CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
+                       CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE));
+  return map;
+}
+
 }  // namespace
 
 CUtensorMap matrix_map(const Matrices& matrices, int box_rows) {
-  static auto* const encode =
-      driver_function<decltype(cuTensorMapEncodeTiled)>("cuTensorMapEncodeTiled");
   const cuuint32_t bytes = element_bytes(matrices.type);
   const cuuint64_t sizes[] = {cuuint64_t(matrices.columns), cuuint64_t(matrices.rows),
                               cuuint64_t(matrices.batch)};
   const cuuint64_t strides[] = {cuuint64_t(matrices.row_stride) * bytes,
                                 cuuint64_t(matrices.batch_stride) * bytes};
   const cuuint32_t box[] = {box_bytes / bytes, cuuint32_t(box_rows), 1};
-  const cuuint32_t steps[] = {1, 1, 1};
-  CUtensorMap map{};
-  check_encoded(encode(&map, map_type(matrices.type), 3, const_cast<void*>(matrices.data), sizes,
-                       strides, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
-                       CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
-                       CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE));
-  return map;
+  return tiled_map(matrices.data, matrices.type, sizes, strides, box);
+}
+
+CUtensorMap patch_map(const Images& images, HeightWidth patch) {
+  const cuuint32_t bytes = element_bytes(images.type);
+  const cuuint64_t sizes[] = {cuuint64_t(images.channels), cuuint64_t(images.width),
+                              cuuint64_t(images.height), cuuint64_t(images.batch)};
+  const cuuint64_t pixel_bytes = sizes[0] * bytes;
+  const cuuint64_t strides[] = {pixel_bytes, pixel_bytes * images.width,
+                                pixel_bytes * images.width * images.height};
+  const cuuint32_t box[] = {box_bytes / bytes, cuuint32_t(patch.w), cuuint32_t(patch.h), 1};
+  return tiled_map(images.data, images.type, sizes, strides, box);
 }
 
 bool window_fits_tma(const ConvShape& shape) {

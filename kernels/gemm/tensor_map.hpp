@@ -19,6 +19,10 @@ inline constexpr DataType operand_type = std::is_same_v<T, half>          ? Data
                                          : std::is_same_v<T, nv_bfloat16> ? DataType::bf16
                                                                           : DataType::tf32;
 
+/// What a result stored as T is to TMA, which must leave a float as it is.
+template <class T>
+inline constexpr DataType result_type = std::is_same_v<T, float> ? DataType::fp32 : operand_type<T>;
+
 inline constexpr std::int64_t tma_stride_limit = std::int64_t{1} << 40;  // in bytes
 
 struct Matrices {
@@ -29,6 +33,16 @@ struct Matrices {
 };
 
 CUtensorMap matrix_map(const Matrices& matrices, int box_rows);
+
+/// An NHWC tensor.
+struct Images {
+  const void* data;
+  DataType type;
+  int batch, height, width, channels;
+};
+
+/// A box is a rectangle of one image's pixels, row after row.
+CUtensorMap patch_map(const Images& images, HeightWidth patch);
 
 /// Whether the window's stride, padding and span are within what an im2col map can express.
 bool window_fits_tma(const ConvShape& shape);

@@ -3,6 +3,7 @@
 
 #include <cuda_runtime.h>
 
+#include <algorithm>
 #include <array>
 #include <climits>
 #include <cstdint>
@@ -10,6 +11,7 @@
 
 #include "common/arithmetic.hpp"
 #include "common/errors.hpp"
+#include "kernels/divisor.cuh"
 #include "kernels/main_loop.hpp"
 
 namespace warpbook {
@@ -43,7 +45,13 @@ struct Tile {
   bool in_turns = false;
   /// For fp32, and only for that: see split.cuh.
   bool split = false;
+  /// wgmma: a cluster of blocks shares the tile's depth; see wgmma_cluster.cuh.
+  bool in_cluster = false;
 };
+
+constexpr Tile cluster_tile(int rows, int columns) {
+  return {.loop = MainLoop::wgmma, .rows = rows, .columns = columns, .in_cluster = true};
+}
 
 constexpr Tile split_tile(MainLoop loop, int rows, int columns, int workers) {
   return {.loop = loop, .rows = rows, .columns = columns, .workers = workers, .split = true};
@@ -68,9 +76,14 @@ inline constexpr std::array conv_tiles{
     Tile{MainLoop::wgmma, 256, 128, 2},
     Tile{MainLoop::wgmma, 192, 128, 3},
     Tile{MainLoop::wgmma, 128, 128, 2, true},
+    Tile{MainLoop::wgmma, 128, 104, 2, true},
     Tile{MainLoop::wgmma, 256,  64, 2, true},
     Tile{MainLoop::wgmma, 128,  64, 2, true},
+    Tile{MainLoop::wgmma,  64, 256, 2, true},
     Tile{MainLoop::wgmma,  64, 128, 2, true},
+    Tile{MainLoop::wgmma,  64,  64, 2, true},
+    cluster_tile(128, 128),
+    cluster_tile( 64,  64),
     split_tile(MainLoop::mma,   128,  64, 4),
     split_tile(MainLoop::wgmma, 128, 128, 2),
     split_tile(MainLoop::wgmma, 192,  64, 3),
@@ -110,25 +123,26 @@ class TileGrid {
   TileGrid(const GemmSize& size, int tile_rows, int tile_columns)
       : tile_rows_(tile_rows),
         tile_columns_(tile_columns),
-        down_(ceil_div(size.rows, tile_rows)),
-        across_(ceil_div(size.columns, tile_columns)) {
-    if (static_cast<double>(size.batch) * down_ * across_ > INT_MAX / 2.0) {
-      throw Unsupported("the product has more than 2^30 tiles");
-    }
-    count_ = size.batch * down_ * across_;
+        down_(std::max(1, ceil_div(size.rows, tile_rows))),
+        across_(std::max(1, ceil_div(size.columns, tile_columns))) {
+    const double count =
+        1.0 * size.batch * ceil_div(size.rows, tile_rows) * ceil_div(size.columns, tile_columns);
+    if (count > INT_MAX / 2.0) throw Unsupported("the product has more than 2^30 tiles");
+    count_ = static_cast<int>(count);
   }
 
+  int across() const { return across_.value(); }
   __host__ __device__ int count() const { return count_; }
 
   __device__ TileCorner corner(unsigned index) const {
-    const unsigned strip = index / across_;
-    return {static_cast<int>(strip / down_), static_cast<int>(strip % down_) * tile_rows_,
-            static_cast<int>(index % across_) * tile_columns_};
+    const auto [strip, column] = across_.divide(index);
+    const auto [batch, row] = down_.divide(strip);
+    return {batch, row * tile_rows_, column * tile_columns_};
   }
 
  private:
   int tile_rows_, tile_columns_;
-  unsigned down_, across_;
+  Divisor down_, across_;
   int count_ = 0;
 };
 

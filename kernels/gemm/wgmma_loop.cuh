@@ -18,6 +18,11 @@ namespace warpbook::wgmma {
 inline constexpr int hopper_shared_bytes = 227 << 10;
 inline constexpr int most_stages = 8;  // more would hide no more latency
 
+// 65,536 registers give 384 threads 168 each: too few for a large tile's sums and their addresses,
+// and far more than the producer needs. So they trade: 40 + 2 · 232 = 3 · 168.
+inline constexpr int producer_registers = 40;
+inline constexpr int consumer_registers = 232;
+
 /// Everything that follows from a row of the tile table.
 template <class T, int Rows, int Columns, int Consumers, bool InTurns, bool Split = false>
 struct Config {
@@ -31,11 +36,7 @@ struct Config {
   static constexpr int consumers_per_tile = InTurns ? 1 : Consumers;
   static constexpr int slabs = Rows / consumers_per_tile / slab_rows;  // for each consumer
 
-  // 65,536 registers give 384 threads 168 each: too few for 128 sums and their addresses, and far
-  // more than the producer needs. So they trade: 40 + 2 · 232 = 3 · 168.
-  static constexpr bool trades_registers = slabs * Columns / 2 * (Split ? 2 : 1) >= 128;
-  static constexpr int producer_registers = 40;
-  static constexpr int consumer_registers = 232;
+  static constexpr bool trades_registers = slabs * Columns / 2 * (Split ? 2 : 1) > 96;
 
   // As many stages as fit beside the epilogue's boxes and a KiB for the barriers.
   using Stage = ProductStage<T, Rows, Columns*(Split ? 2 : 1)>;
@@ -53,7 +54,7 @@ struct Config {
 };
 
 /// Starts the products of one step. They run in the background.
-template <class C>
+template <class C, bool TransposesA = false>
 __device__ __forceinline__ void start_step(typename C::Sums& sums, typename C::Stage& stage,
                                            int first_row, bool is_first_step) {
   const std::uint64_t a = describe_rows(stage.a.chunks[first_row]);
@@ -65,14 +66,16 @@ __device__ __forceinline__ void start_step(typename C::Sums& sums, typename C::S
     for (int slab = 0; slab < C::slabs; ++slab) {
       const int along = slice * chunks_per_slice;
       const int down = slab * slab_rows * chunks_per_row;
-      ptx::wgmma<typename C::Element>(sums[slab], a + down + along, b + along,
-                                      !is_first_step || slice > 0);
+      // Transposed, each of a slice's 16 places along the depth is a whole row.
+      const int along_a = TransposesA ? slice * 16 * chunks_per_row : along;
+      ptx::wgmma<typename C::Element, C::columns / fragment_columns, TransposesA>(
+          sums[slab], a + down + along_a, b + along, !is_first_step || slice > 0);
     }
   }
   ptx::wgmma_commit();
 }
 
-template <class C>
+template <class C, bool TransposesA>
 __device__ __forceinline__ void consume(typename C::Shared& shared, int consumer, int steps,
                                         const Destination<typename C::Element>& destination,
                                         const TileGrid& grid) {
@@ -84,20 +87,15 @@ __device__ __forceinline__ void consume(typename C::Shared& shared, int consumer
   for (int turn = C::in_turns ? consumer : 0;; turn += C::in_turns ? 2 : 1) {
     const int index = blockIdx.x + turn * gridDim.x;
     if (index >= grid.count()) break;
-    // Wait until the other consumer has started all its steps. An mbarrier knows only odd and even
-    // laps, so by looking earlier we could take one of its laps for ours.
-    if (C::in_turns && turn > 0)
-      ptx::named_barrier_wait(first_turn_barrier + consumer, 2 * warpgroup_threads);
+    if (C::in_turns && turn > 0) wait_for_turn(consumer);
 
     unsigned position = static_cast<unsigned>(turn) * steps;
     for (int step = 0; step < steps; ++step, ++position) {
-      start_step<C>(sums, shared.ring.wait_until_full(position), first_row, step == 0);
+      start_step<C, TransposesA>(sums, shared.ring.wait_until_full(position), first_row, step == 0);
       ptx::wgmma_wait<1>();  // the step before has ended; this one keeps the tensor cores busy
       if (step > 0) shared.ring.release(position - 1);
     }
-    if (C::in_turns && index + static_cast<int>(gridDim.x) < grid.count()) {
-      ptx::named_barrier_arrive(first_turn_barrier + (1 - consumer), 2 * warpgroup_threads);
-    }
+    if (C::in_turns && index + static_cast<int>(gridDim.x) < grid.count()) pass_turn(consumer);
     const TileCorner tile = grid.corner(index);
     ptx::wgmma_wait<0>();
     shared.ring.release(position - 1);
@@ -119,30 +117,35 @@ __global__ void __launch_bounds__(C::threads, 1)
            const TileGrid grid) {
   if constexpr (ptx::has_wgmma) {
     auto& shared = *dynamic_shared_memory<typename C::Shared>();
-    // The shuffle tells the compiler that a warp agrees on this, which it can then keep uniform.
-    const int warpgroup = __shfl_sync(~0U, threadIdx.x / warpgroup_threads, 0);
+    const int warp = uniform_warp();
+    const int warpgroup = warp / warpgroup_warps;
+    const bool is_tma_warp = warp == C::consumers * warpgroup_warps;
     if (threadIdx.x == 0) {
-      loader.prefetch();
+      if (destination.by_tma) ptx::prefetch_tensor_map(destination.map);
       shared.ring.init(Loader::threads, C::consumers_per_tile * warpgroup_warps);
+    }
+    if constexpr (Loader::by_tma) {
+      if (is_tma_warp && ptx::is_elected())
+        loader.prefetch(grid.corner(blockIdx.x), 0, loader.steps);
     }
     __syncthreads();
     ptx::wait_for_previous_grid();  // all of the above overlapped its end
     ptx::let_next_grid_start();
 
     if (warpgroup == C::consumers) {
-      if constexpr (C::trades_registers) ptx::give_up_registers<C::producer_registers>();
-      if (threadIdx.x % warpgroup_threads < Loader::threads) {
+      if constexpr (C::trades_registers) ptx::give_up_registers<producer_registers>();
+      if (!Loader::by_tma || (is_tma_warp && ptx::is_elected())) {
         unsigned position = 0;
         for (int index = blockIdx.x; index < grid.count(); index += gridDim.x) {
           loader.template load_tile<C::rows, C::columns>(shared.ring, position, grid.corner(index));
         }
       }
     } else {
-      if constexpr (C::trades_registers) ptx::take_registers<C::consumer_registers>();
+      if constexpr (C::trades_registers) ptx::take_registers<consumer_registers>();
       if constexpr (C::split) {
         consume_split<C>(shared, warpgroup, loader.steps, destination, grid);
       } else {
-        consume<C>(shared, warpgroup, loader.steps, destination, grid);
+        consume<C, Loader::transposes_a>(shared, warpgroup, loader.steps, destination, grid);
       }
     }
   }
@@ -151,9 +154,12 @@ __global__ void __launch_bounds__(C::threads, 1)
 template <class C, class Loader, class A>
 void run_with(const Product<A>& product, const Device& device, cudaStream_t stream) {
   const TileGrid grid(product.size, C::rows, C::columns);
-  const LaunchShape shape{dim3(std::min(grid.count(), device.multiprocessors)), C::threads,
-                          sizeof(typename C::Shared), /*starts_early=*/true};
-  launch(kernel<C, Loader>, shape, device, stream, Loader(product, C::rows, C::columns),
+  int blocks = std::min(grid.count(), device.multiprocessors);
+  Loader loader(product, C::rows, C::columns);
+  if constexpr (Loader::by_tma) blocks = loader.keep_b(C::stages, grid, blocks);
+  const LaunchShape shape{dim3(blocks), C::threads, sizeof(typename C::Shared),
+                          /*starts_early=*/true};
+  launch(kernel<C, Loader>, shape, device, stream, loader,
          Destination<typename A::Element>(product.output, product.size.batch), grid);
 }
 

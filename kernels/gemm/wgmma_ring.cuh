@@ -16,9 +16,24 @@ namespace warpbook::wgmma {
 inline constexpr int warpgroup_warps = 4;
 inline constexpr int warpgroup_threads = warpgroup_warps * warp_threads;
 
+/// The shuffle tells the compiler that a warp agrees on this, which it can then keep uniform.
+__device__ __forceinline__ int uniform_warp() {
+  return __shfl_sync(~0U, threadIdx.x / warp_threads, 0);
+}
+
 // Named barriers, one of each kind for each consumer. Number 0 is __syncthreads.
 inline constexpr int first_epilogue_barrier = 1;
 inline constexpr int first_turn_barrier = 8;
+
+/// Of two consumers that take tiles in turns, each waits until the other has started all its steps.
+/// An mbarrier knows only odd and even laps, so by looking earlier it could take the other's for
+/// its own.
+__device__ __forceinline__ void wait_for_turn(int consumer) {
+  ptx::named_barrier_wait(first_turn_barrier + consumer, 2 * warpgroup_threads);
+}
+__device__ __forceinline__ void pass_turn(int consumer) {
+  ptx::named_barrier_arrive(first_turn_barrier + (1 - consumer), 2 * warpgroup_threads);
+}
 
 /// Producer and consumers each count the steps of all their block's tiles, in a `position`. It says
 /// which stage a step uses and, by the lap, which phase of its barriers to wait for.
@@ -45,6 +60,13 @@ class Ring {
   }
   __device__ void release(unsigned position) {
     if (threadIdx.x % warp_threads == 0) ptx::mbarrier_arrive(&empty_[position % Stages]);
+  }
+
+  /// For other uses, once the last step has been multiplied.
+  template <class Storage>
+  __device__ Storage& reused_as() {
+    static_assert(sizeof(Storage) <= sizeof stages_);
+    return reinterpret_cast<Storage&>(stages_);
   }
 
  private:

@@ -12,6 +12,15 @@
 
 namespace warpbook::ptx {
 
+/// True in one lane of the warp, always the same. Unlike a test of the lane's number, this tells
+/// the compiler that one thread goes on, so that it keeps TMA's operands in the warp's uniform
+/// registers.
+__device__ __forceinline__ bool is_elected() {
+  std::uint32_t elected;
+  asm volatile("{ .reg .pred one; elect.sync _|one, ~0; selp.u32 %0, 1, 0, one; }" : "=r"(elected));
+  return elected;
+}
+
 /// The box's bytes count towards `barrier` as they land.
 __device__ __forceinline__ void tma_load(void* shared, const CUtensorMap& map,
                                          std::uint64_t* barrier, int x, int y, int z) {
@@ -19,6 +28,15 @@ __device__ __forceinline__ void tma_load(void* shared, const CUtensorMap& map,
       "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
       " [%0], [%1, {%3,%4,%5}], [%2];" ::"r"(shared_address(shared)),
       "l"(&map), "r"(shared_address(barrier)), "r"(x), "r"(y), "r"(z)
+      : "memory");
+}
+
+__device__ __forceinline__ void tma_load(void* shared, const CUtensorMap& map,
+                                         std::uint64_t* barrier, int x, int y, int z, int w) {
+  asm volatile(
+      "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes"
+      " [%0], [%1, {%3,%4,%5,%6}], [%2];" ::"r"(shared_address(shared)),
+      "l"(&map), "r"(shared_address(barrier)), "r"(x), "r"(y), "r"(z), "r"(w)
       : "memory");
 }
 
@@ -44,6 +62,15 @@ __device__ __forceinline__ void tma_store(const CUtensorMap& map, const void* sh
       : "memory");
 }
 
+__device__ __forceinline__ void tma_store(const CUtensorMap& map, const void* shared, int x, int y,
+                                          int z, int w) {
+  asm volatile(
+      "cp.async.bulk.tensor.4d.global.shared::cta.bulk_group [%0, {%2,%3,%4,%5}], [%1];" ::"l"(
+          &map),
+      "r"(shared_address(shared)), "r"(x), "r"(y), "r"(z), "r"(w)
+      : "memory");
+}
+
 __device__ __forceinline__ void tma_store_commit() {
   asm volatile("cp.async.bulk.commit_group;" ::: "memory");
 }
@@ -52,6 +79,27 @@ __device__ __forceinline__ void tma_store_commit() {
 template <int Pending>
 __device__ __forceinline__ void tma_store_wait() {
   asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(Pending) : "memory");
+}
+
+// These bring the box of the same load as far as the L2 cache. All multiprocessors see one L2, so
+// that is safe even while another grid is still writing the tensor.
+
+__device__ __forceinline__ void tma_prefetch(const CUtensorMap& map, int x, int y, int z) {
+  asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global [%0, {%1,%2,%3}];" ::"l"(&map), "r"(x),
+               "r"(y), "r"(z));
+}
+
+__device__ __forceinline__ void tma_prefetch(const CUtensorMap& map, int x, int y, int z, int w) {
+  asm volatile("cp.async.bulk.prefetch.tensor.4d.L2.global [%0, {%1,%2,%3,%4}];" ::"l"(&map),
+               "r"(x), "r"(y), "r"(z), "r"(w));
+}
+
+__device__ __forceinline__ void tma_prefetch_im2col(const CUtensorMap& map, int channel, int col,
+                                                    int row, int image, std::uint16_t col_offset,
+                                                    std::uint16_t row_offset) {
+  asm volatile(
+      "cp.async.bulk.prefetch.tensor.4d.L2.global.im2col [%0, {%1,%2,%3,%4}], {%5,%6};" ::"l"(&map),
+      "r"(channel), "r"(col), "r"(row), "r"(image), "h"(col_offset), "h"(row_offset));
 }
 
 __device__ __forceinline__ void prefetch_tensor_map(const CUtensorMap& map) {

@@ -26,34 +26,45 @@ namespace warpbook::ptx {
 #define WARPBOOK_TEN(tens) "%" #tens "0,%" #tens "1,%" #tens "2,%" #tens "3,%" #tens "4," \
                            "%" #tens "5,%" #tens "6,%" #tens "7,%" #tens "8,%" #tens "9,"
 #define WARPBOOK_THIRTY WARPBOOK_TEN() WARPBOOK_TEN(1) WARPBOOK_TEN(2)
-#define WARPBOOK_SIXTY WARPBOOK_THIRTY WARPBOOK_TEN(3) WARPBOOK_TEN(4) WARPBOOK_TEN(5)
+#define WARPBOOK_FIFTY WARPBOOK_THIRTY WARPBOOK_TEN(3) WARPBOOK_TEN(4)
+#define WARPBOOK_SIXTY WARPBOOK_FIFTY WARPBOOK_TEN(5)
+#define WARPBOOK_HUNDRED WARPBOOK_SIXTY WARPBOOK_TEN(6) WARPBOOK_TEN(7) WARPBOOK_TEN(8) WARPBOOK_TEN(9)
 
 #define WARPBOOK_WGMMA_AS(depth_and_types, transposes, columns, registers, descriptors, flag, ...) \
   asm volatile("{ .reg .pred keep; setp.ne.b32 keep, " flag ", 0;\n"                              \
                "  wgmma.mma_async.sync.aligned.m64n" #columns depth_and_types                     \
                " {" registers "}, " descriptors ", keep, 1, 1" transposes "; }"                   \
                : __VA_ARGS__ : "l"(a), "l"(b), "r"(int{accumulate}))
+#define WARPBOOK_WGMMA_16(depth_and_types, ...) \
+  { if constexpr (TransposesA) WARPBOOK_WGMMA_AS(depth_and_types, ", 1, 0", __VA_ARGS__); \
+    else WARPBOOK_WGMMA_AS(depth_and_types, ", 0, 0", __VA_ARGS__); }
 #define WARPBOOK_WGMMA(...)                                                                       \
-  if constexpr (std::is_same_v<T, half>) WARPBOOK_WGMMA_AS("k16.f32.f16.f16", ", 0, 0", __VA_ARGS__); \
-  if constexpr (std::is_same_v<T, nv_bfloat16>) WARPBOOK_WGMMA_AS("k16.f32.bf16.bf16", ", 0, 0", __VA_ARGS__); \
+  if constexpr (std::is_same_v<T, half>) WARPBOOK_WGMMA_16("k16.f32.f16.f16", __VA_ARGS__) \
+  if constexpr (std::is_same_v<T, nv_bfloat16>) WARPBOOK_WGMMA_16("k16.f32.bf16.bf16", __VA_ARGS__) \
   if constexpr (std::is_same_v<T, float>) WARPBOOK_WGMMA_AS("k8.f32.tf32.tf32", "", __VA_ARGS__)
 
 /// Starts sums = A · Bᵀ, or += if `accumulate`. `a` and `b` are matrix descriptors.
-template <class T, int Fragments>
+/// In 16 bits A may be transposed: a row in shared memory is then all 64 rows of A at one depth.
+template <class T, int Fragments, bool TransposesA = false>
 __device__ __forceinline__ void wgmma(float (&sums)[Fragments][4], std::uint64_t a, std::uint64_t b,
                                       bool accumulate) {
   constexpr int columns = 8 * Fragments;
   if constexpr (columns == 64) {
     WARPBOOK_WGMMA(64, WARPBOOK_THIRTY "%30,%31", "%32, %33", "%34", WARPBOOK_32(0));
+  } else if constexpr (columns == 104) {
+    WARPBOOK_WGMMA(104, WARPBOOK_FIFTY "%50,%51", "%52, %53", "%54",
+                   WARPBOOK_32(0), WARPBOOK_16(8), WARPBOOK_4(12));
   } else if constexpr (columns == 128) {
     WARPBOOK_WGMMA(128, WARPBOOK_SIXTY "%60,%61,%62,%63", "%64, %65", "%66", WARPBOOK_64(0));
   } else if constexpr (columns == 160) {
     WARPBOOK_WGMMA(160, WARPBOOK_SIXTY WARPBOOK_TEN(6) "%70,%71,%72,%73,%74,%75,%76,%77,%78,%79",
                    "%80, %81", "%82", WARPBOOK_64(0), WARPBOOK_16(16));
+  } else if constexpr (columns == 224) {
+    WARPBOOK_WGMMA(224, WARPBOOK_HUNDRED WARPBOOK_TEN(10) "%110,%111", "%112, %113", "%114",
+                   WARPBOOK_64(0), WARPBOOK_32(16), WARPBOOK_16(24));
   } else {
     static_assert(columns == 256, "another width needs its own list of registers");
-    WARPBOOK_WGMMA(256, WARPBOOK_SIXTY WARPBOOK_TEN(6) WARPBOOK_TEN(7) WARPBOOK_TEN(8)
-                   WARPBOOK_TEN(9) WARPBOOK_TEN(10) WARPBOOK_TEN(11)
+    WARPBOOK_WGMMA(256, WARPBOOK_HUNDRED WARPBOOK_TEN(10) WARPBOOK_TEN(11)
                    "%120,%121,%122,%123,%124,%125,%126,%127",
                    "%128, %129", "%130", WARPBOOK_64(0), WARPBOOK_64(16));
   }

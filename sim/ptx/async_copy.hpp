@@ -15,4 +15,6 @@ void copy_async_wait() {
   sim::land_async_copies(Pending);
 }
 
+inline void prefetch_to_l2(const void* /*global*/) {}
+
 }  // namespace warpbook::ptx

@@ -33,11 +33,16 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap* map, CUtensorMapDataType type, cuui
                                 CUtensorMapInterleave, CUtensorMapSwizzle, CUtensorMapL2promotion,
                                 CUtensorMapFloatOOBfill) {
   TensorMap tensor{};
-  if (rank != 3 || !describe_tensor(tensor, type, rank, address, sizes, strides, box[0]) ||
-      box[1] == 0 || box[1] > 256 || box[2] != 1 || steps[0] * steps[1] * steps[2] != 1) {
+  if (rank < 3 || rank > 4 ||
+      !describe_tensor(tensor, type, rank, address, sizes, strides, box[0]) ||
+      (rank == 4 && box[3] != 1)) {
     return CUDA_ERROR_INVALID_VALUE;
   }
-  tensor.box_rows = box[1];
+  for (cuuint32_t axis = 0; axis < rank; ++axis) {
+    if (box[axis] == 0 || box[axis] > 256 || steps[axis] != 1) return CUDA_ERROR_INVALID_VALUE;
+  }
+  tensor.box_rows = box[1] * box[2];
+  tensor.box_width = box[1];
   std::memcpy(map, &tensor, sizeof tensor);
   return CUDA_SUCCESS;
 }

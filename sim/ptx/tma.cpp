@@ -85,9 +85,12 @@ struct Box {
   }
 };
 
-Box tiled_box(const CUtensorMap& map, const void* shared, int x, int y, int z) {
+Box tiled_box(const CUtensorMap& map, const void* shared, int x, int y, int z, int w) {
   Box box(map, shared, x);
-  for (int row = 0; row < box.tensor.box_rows; ++row) box.rows.push_back({x, y + row, z, 0});
+  const int width = box.tensor.box_width;
+  for (int row = 0; row < box.tensor.box_rows; ++row) {
+    box.rows.push_back({x, y + row % width, z + row / width, w});
+  }
   return box;
 }
 
@@ -132,8 +135,13 @@ void land_tma_stores(int pending) {
 
 namespace warpbook::ptx {
 
-void tma_load(void* shared, const CUtensorMap& map, std::uint64_t* barrier, int x, int y, int z) {
-  sim::start_load(sim::tiled_box(map, shared, x, y, z), barrier);
+bool is_elected() {
+  return sim::thread_rank() % warpSize == 0;
+}
+
+void tma_load(void* shared, const CUtensorMap& map, std::uint64_t* barrier, int x, int y, int z,
+              int w) {
+  sim::start_load(sim::tiled_box(map, shared, x, y, z, w), barrier);
 }
 
 void tma_load_im2col(void* shared, const CUtensorMap& map, std::uint64_t* barrier, int channel,
@@ -158,8 +166,8 @@ void tma_load_im2col(void* shared, const CUtensorMap& map, std::uint64_t* barrie
   sim::start_load(box, barrier);
 }
 
-void tma_store(const CUtensorMap& map, const void* shared, int x, int y, int z) {
-  const sim::Box box = sim::tiled_box(map, shared, x, y, z);
+void tma_store(const CUtensorMap& map, const void* shared, int x, int y, int z, int w) {
+  const sim::Box box = sim::tiled_box(map, shared, x, y, z, w);
   box.report_shared(sim::Use::read);  // it may read at any time from now until the wait
   sim::Stores::of_this_thread().add(box);
 }

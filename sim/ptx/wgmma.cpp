@@ -11,28 +11,53 @@ namespace {
 
 using Products = CommitGroups<Wgmma>;
 
-/// Reads rows of the matrix that a descriptor points at: 128 bytes each, in groups of eight.
+constexpr std::uint32_t chunk_bytes = 16;
+
+/// In bytes. A descriptor's fields are 14 bits wide, and count chunks.
+std::uint32_t field(std::uint64_t descriptor, int first_bit) {
+  return (descriptor >> first_bit & 0x3FFF) * chunk_bytes;
+}
+
+/// Reads rows of the matrix that a descriptor points at, which come in groups of eight. Swizzled
+/// rows are 128 bytes apart. Others are 16, and have their second chunk somewhere else.
 template <int Rows>
 OperandRows<Rows> read_rows(Format format, std::uint64_t descriptor, int first_row) {
-  constexpr std::uint64_t field = 0x3FFF;  // 14 bits, in units of 16 bytes
-  constexpr std::uint32_t row_bytes = 128;
-  if (descriptor >> 62 != 1)
-    fault(cudaErrorNotSupported, "only wgmma's 128-byte swizzle is simulated");
-  const std::uint32_t start = (descriptor & field) * 16;
-  const std::uint32_t group_stride = (descriptor >> 32 & field) * 16;
+  if (descriptor >> 62 > 1)
+    fault(cudaErrorNotSupported, "of wgmma's swizzles, only that of 128 bytes is simulated");
+  const bool is_swizzled = descriptor >> 62 == 1;
 
   OperandRows<Rows> rows;
   for (int row = 0; row < Rows; ++row) {
-    const std::uint32_t address =
-        start + (first_row + row) / 8 * group_stride + row % 8 * row_bytes;
-    const std::uint32_t line = address / row_bytes * row_bytes;
-    const std::byte* bytes = shared_bytes_at(line, row_bytes, row_bytes);
+    const std::uint32_t group =
+        field(descriptor, 0) + (first_row + row) / 8 * field(descriptor, 32);
+    for (int chunk = 0; chunk < 2; ++chunk) {
+      const std::uint32_t address =
+          is_swizzled ? swizzle(group + row % 8 * 128 + chunk * chunk_bytes)
+                      : group + row % 8 * chunk_bytes + chunk * field(descriptor, 16);
+      const std::byte* const source = shared_bytes_at(address, chunk_bytes, chunk_bytes);
+      notify(&Observer::accessed, source, chunk_bytes, Use::read, Issuer::unit);
+      std::uint32_t words[4];
+      std::memcpy(words, source, sizeof words);
+      for (int word = 0; word < 4; ++word) rows.set(format, row, 4 * chunk + word, words[word]);
+    }
+  }
+  return rows;
+}
+
+/// The same for a swizzled matrix of halves, each of whose 128-byte rows is one place in the depth.
+OperandRows<16> read_columns(Format format, std::uint64_t descriptor, int first_row) {
+  OperandRows<16> rows;
+  for (int row = 0; row < 16; ++row) {
     for (int word = 0; word < words_of_depth; ++word) {
-      const std::byte* const source = bytes + swizzle(address + 4 * word) - line;
-      if (word % 4 == 0) notify(&Observer::accessed, source, 16, Use::read, Issuer::unit);
-      std::uint32_t bits = 0;
-      std::memcpy(&bits, source, sizeof bits);
-      rows.set(format, row, word, bits);
+      std::uint16_t pair[2];
+      for (int depth = 2 * word; depth < 2 * word + 2; ++depth) {
+        const std::uint32_t address = field(descriptor, 0) + depth / 8 * field(descriptor, 32) +
+                                      depth % 8 * 128 + (first_row + row) * 2;
+        const std::byte* const source = shared_bytes_at(swizzle(address), 2, 2);
+        if (row % 8 == 0) notify(&Observer::accessed, source, chunk_bytes, Use::read, Issuer::unit);
+        std::memcpy(&pair[depth % 2], source, 2);
+      }
+      rows.set(format, row, word, std::bit_cast<std::uint32_t>(pair));
     }
   }
   return rows;
@@ -53,6 +78,8 @@ void run_products(const std::array<std::vector<Wgmma>*, warpSize>& lanes) {
       for (int lane = 0; lane < warpSize; ++lane) {
         a.set_lane(product.format, lane, (*lanes[lane])[i].a_registers);
       }
+    } else if (product.transposes_a) {
+      a = read_columns(product.format, product.a, first_row);
     } else {
       a = read_rows<16>(product.format, product.a, first_row);
     }

@@ -14,6 +14,7 @@ struct Wgmma {
   std::uint64_t a, b;
   bool accumulate;
   const std::uint32_t* a_registers = nullptr;  // in place of the descriptor
+  bool transposes_a = false;
 };
 
 void start_wgmma(const Wgmma& product);
@@ -23,9 +24,9 @@ void run_wgmmas(int pending);
 
 namespace warpbook::ptx {
 
-template <class T, int Fragments>
+template <class T, int Fragments, bool TransposesA = false>
 void wgmma(float (&sums)[Fragments][4], std::uint64_t a, std::uint64_t b, bool accumulate) {
-  sim::start_wgmma({sim::format_of<T>, sums, Fragments, a, b, accumulate});
+  sim::start_wgmma({sim::format_of<T>, sums, Fragments, a, b, accumulate, nullptr, TransposesA});
 }
 
 template <int Fragments>

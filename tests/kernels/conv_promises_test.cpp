@@ -151,6 +151,7 @@ TEST_CASE("an Inf or a NaN in the input reaches the outputs that read it, and no
   // Each has channels or taps that a kernel pads with zero weights, and 0 × Inf is NaN.
   const ConvShape shape = GENERATE(ConvShape{1, 24, 6, 7, 8, 2, 1},  //
                                    ConvShape{1, 3, 6, 7, 8, 3, 3, {1, 1}, {1, 1}},
+                                   ConvShape{1, 3, 6, 7, 8, 3, 3, {1, 2}, {1, 1}},
                                    ConvShape{1, 16, 6, 7, 16, 1, 2, {1, 1}, {0, 0}, {1, 1}, 2});
   const auto [type, layout] = GENERATE(table<DataType, Layout>({{DataType::fp16, Layout::nhwc},
                                                                 {DataType::tf32, Layout::nchw},

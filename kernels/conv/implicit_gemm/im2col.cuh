@@ -163,8 +163,10 @@ struct mma::InChunks<Im2col<T>> {
 /// so it does not matter that the weights run on into the next tap's.
 template <class T>
 struct wgmma::TmaOperand<Im2col<T>> {
+  static constexpr bool is_transposed = false;
   CUtensorMap map;
   WindowGeometry geometry;
+  Divisor steps_per_tap, filter_width;
 
   static bool can_read(const Im2col<T>& operand) {
     const bool stays_in_group =
@@ -178,17 +180,25 @@ struct wgmma::TmaOperand<Im2col<T>> {
   }
 
   TmaOperand(const Im2col<T>& operand, DataType type, int /*groups*/, int box_rows)
-      : map(im2col_map(operand.data, type, operand.shape, box_rows)), geometry(operand) {}
+      : map(im2col_map(operand.data, type, operand.shape, box_rows)),
+        geometry(operand),
+        steps_per_tap(ceil_div(operand.group_channels, stage_depth<T>)),
+        filter_width(operand.shape.filter_width) {}
 
   struct Cursor {
     Window window;
     int first_channel;
-    int filter_row = 0, filter_col = 0, channel = 0;
-    int depth = 0;
+    int filter_row, filter_col, channel;
+    int depth;
   };
 
-  __device__ Cursor start(int group, int pixel) const {
-    return {geometry.window_of(pixel), group * static_cast<int>(geometry.group_channels)};
+  __device__ Cursor start(int group, int pixel, int step) const {
+    const int channels = geometry.group_channels;
+    const auto [tap, step_in_tap] = steps_per_tap.divide(step);
+    const auto [filter_row, filter_col] = filter_width.divide(tap);
+    const int channel = step_in_tap * stage_depth<T>;
+    return {geometry.window_of(pixel), group * channels, filter_row, filter_col, channel,
+            tap * channels + channel};
   }
 
   __device__ void advance(Cursor& cursor) const {
@@ -207,6 +217,13 @@ struct wgmma::TmaOperand<Im2col<T>> {
                          cursor.window.left, cursor.window.top, cursor.window.image,
                          cursor.filter_col * geometry.shape.dilation.w,
                          cursor.filter_row * geometry.shape.dilation.h);
+  }
+
+  __device__ void prefetch(const Cursor& cursor) const {
+    ptx::tma_prefetch_im2col(map, cursor.first_channel + cursor.channel, cursor.window.left,
+                             cursor.window.top, cursor.window.image,
+                             cursor.filter_col * geometry.shape.dilation.w,
+                             cursor.filter_row * geometry.shape.dilation.h);
   }
 };
 

@@ -23,10 +23,15 @@ std::string why_unsupported(const ConvProblem& problem) {
 
 std::vector<ConvKernel> kernels(const ConvProblem& problem, const Device& device) {
   std::vector<ConvKernel> all = typed_kernels(problem, problem.layout, device);
-  for (ConvKernel& kernel : few_channels::kernels(problem, device))
-    all.push_back(std::move(kernel));
-  for (ConvKernel& kernel : narrow_groups::kernels(problem, device))
-    all.push_back(std::move(kernel));
+  const ConvKernel takes_anything = all.front();
+  const auto add = [&](const std::vector<ConvKernel>& more) {
+    all.insert(all.end(), more.begin(), more.end());
+  };
+  add(few_channels::by_mma::kernels(problem, device));
+  add(few_channels::by_wgmma::kernels(problem, device));
+  add(halo::kernels(problem, device, takes_anything));
+  add(planar::kernels(problem, device, takes_anything));
+  add(narrow_groups::kernels(problem, device));
 
   if (const std::optional<ConvProblem> packed = packed_problem(problem)) {
     for (const ConvKernel& kernel : typed_kernels(*packed, problem.layout, device)) {

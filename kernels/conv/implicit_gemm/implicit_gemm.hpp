@@ -28,9 +28,27 @@ std::vector<ConvKernel> tiled_kernels(const ConvProblem& problem, const Device& 
 
 }  // namespace warpbook::precomp_gemm
 
+// These two read their operands by TMA alone, and leave pointers that it cannot take to
+// `if_unaligned`.
+
+/// The kernels that load each pixel once for all the taps, if the problem suits them.
+namespace warpbook::halo {
+std::vector<ConvKernel> kernels(const ConvProblem& problem, const Device& device,
+                                const ConvKernel& if_unaligned);
+}
+
+/// The kernels that read NCHW as it lies, if the filter is 1 × 1.
+namespace warpbook::planar {
+std::vector<ConvKernel> kernels(const ConvProblem& problem, const Device& device,
+                                const ConvKernel& if_unaligned);
+}
+
+/// The kernels for first layers, if the problem is one.
 namespace warpbook::few_channels {
-
-/// The kernel for first layers, if the problem is one.
+namespace by_mma {
 std::vector<ConvKernel> kernels(const ConvProblem& problem, const Device& device);
-
+}
+namespace by_wgmma {
+std::vector<ConvKernel> kernels(const ConvProblem& problem, const Device& device);
+}
 }  // namespace warpbook::few_channels

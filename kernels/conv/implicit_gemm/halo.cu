@@ -1,0 +1,96 @@
+// Decides whether a problem suits the halo kernel, and how to launch it.
+#include "kernels/conv/implicit_gemm/halo.cuh"
+
+#include <algorithm>
+#include <string>
+
+#include "kernels/conv/implicit_gemm/conv_output.cuh"
+#include "kernels/conv/implicit_gemm/implicit_gemm.hpp"
+#include "kernels/gemm/cost_model.hpp"
+
+namespace warpbook::halo {
+namespace {
+
+bool suits(const ConvProblem& problem, const Device& device) {
+  const ConvShape& shape = problem.shape;
+  const int bytes = element_bytes(problem.type);
+  const double largest_image =
+      std::max(1.0 * shape.height * shape.width * shape.channels,
+               1.0 * shape.out_height() * shape.out_width() * shape.filters);
+  return device.can_run(MainLoop::wgmma, problem.type) && problem.type != DataType::fp32 &&
+         problem.layout == Layout::nhwc && shape.groups == 1 && shape.taps() > 1 &&
+         shape.stride == HeightWidth{1, 1} && shape.channels % (chunk_bytes / bytes) == 0 &&
+         shape.depth() <= deepest_tensor_core_sum && largest_image * bytes < tma_stride_limit &&
+         ceil_div(shape.filters, tile_filters) <= device.multiprocessors;
+}
+
+double predict(const Geometry& geometry, int patch_height, dim3 grid, DataType type,
+               const Device& device) {
+  const ConvShape& shape = geometry.shape;
+  const int slices = shape.taps() * ceil_div(shape.channels * element_bytes(type), slice_bytes);
+  return 4 +
+         ceil_div<int>(geometry.patches.count(), std::max(1U, grid.y)) * slices * patch_height * 4 /
+             1600.0 +
+         0 * device.multiprocessors;
+}
+
+template <class T, int PatchHeight>
+void offer_if_it_fits(std::vector<ConvKernel>& kernels, const ConvProblem& problem,
+                      const Device& device, const ConvKernel& if_unaligned) {
+  constexpr int largest_box_extent = 256;
+  const ConvShape& shape = problem.shape;
+  const HeightWidth halo{PatchHeight + (shape.filter_height - 1) * shape.dilation.h,
+                         patch_width + (shape.filter_width - 1) * shape.dilation.w};
+  if (std::max(halo.h, halo.w) > largest_box_extent ||
+      halo.h * halo.w > Shared<T, PatchHeight>::most_halo_pixels) {
+    return;
+  }
+
+  const GemmSize planes{
+      .rows = shape.out_height(), .columns = shape.out_width(), .batch = shape.batch};
+  const Geometry geometry{
+      .shape = shape,
+      .patches = TileGrid(planes, PatchHeight, patch_width),
+      .halo = halo,
+      .keeps_weights = shape.taps() * ceil_div(shape.channels, stage_depth<T>) <= weight_stages};
+  const int filter_tiles = ceil_div(shape.filters, tile_filters);
+  const LaunchShape blocks{
+      dim3(filter_tiles, std::min(geometry.patches.count(), device.multiprocessors / filter_tiles)),
+      threads, sizeof(Shared<T, PatchHeight>), /*starts_early=*/true};
+
+  const auto run = [=](const ConvTensors& tensors, void* /*workspace*/, cudaStream_t stream) {
+    if (!is_chunk_aligned(tensors.input) || !is_chunk_aligned(tensors.weights)) {
+      return if_unaligned.launch(tensors, nullptr, stream);
+    }
+    const Maps maps{patch_map({tensors.input, operand_type<T>, shape.batch, shape.height,
+                               shape.width, shape.channels},
+                              halo),
+                    matrix_map({tensors.weights, operand_type<T>, shape.filters, shape.depth(), 1,
+                                shape.depth(), shape.weight_size()},
+                               tile_filters)};
+    launch(kernel<T, PatchHeight>, blocks, device, stream, maps,
+           PatchDestination<T>(conv_output<T>(shape, Layout::nhwc, tensors), shape, PatchHeight),
+           geometry);
+  };
+  kernels.push_back(
+      {"wgmma halo " + std::to_string(PatchHeight) + "x" + std::to_string(patch_width),
+       MainLoop::wgmma, predict(geometry, PatchHeight, blocks.grid, problem.type, device), 0, run});
+}
+
+}  // namespace
+
+std::vector<ConvKernel> kernels(const ConvProblem& problem, const Device& device,
+                                const ConvKernel& if_unaligned) {
+  std::vector<ConvKernel> all;
+  if (!suits(problem, device)) return all;
+  with_element_type(problem.type, [&](auto element) {
+    using T = decltype(element);
+    // Most networks' planes are a power of two high, or seven times one.
+    offer_if_it_fits<T, 32>(all, problem, device, if_unaligned);
+    offer_if_it_fits<T, 28>(all, problem, device, if_unaligned);
+    offer_if_it_fits<T, 16>(all, problem, device, if_unaligned);
+  });
+  return all;
+}
+
+}  // namespace warpbook::halo
