@@ -1,7 +1,8 @@
 # Builds for the checker (docs/checker.md), on the CPU back end.
 
 # Without optimisation every access of the source is there to be seen, in its order.
-set(WARPBOOK_CHECKED_FLAGS -O0 -g -gdwarf-4 -fno-omit-frame-pointer -U_FORTIFY_SOURCE
+# Reports need lines but no types, hence -g1. It must follow -gdwarf-4, which raises the level.
+set(WARPBOOK_CHECKED_FLAGS -O0 -gdwarf-4 -g1 -fno-omit-frame-pointer -U_FORTIFY_SOURCE
     -fsanitize=thread,alignment,bounds -fno-builtin-memcpy -fno-builtin-memmove -fno-builtin-memset)
 if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
   list(APPEND WARPBOOK_CHECKED_FLAGS -fsanitize-coverage=trace-pc,bb,no-prune
@@ -22,8 +23,8 @@ function(warpbook_add_checked_sources target)
   foreach(source IN LISTS ARGN)
     warpbook_mirror(${source} ".${target}.cpp" copy)
     target_sources(${target} PRIVATE ${copy})
-    set_source_files_properties(${copy} PROPERTIES COMPILE_OPTIONS "${WARPBOOK_CHECKED_FLAGS}")
   endforeach()
+  target_compile_options(${target} PRIVATE ${WARPBOOK_CHECKED_FLAGS})
   add_dependencies(${target} warpbook_mirrored_headers)
   target_include_directories(${target} BEFORE PRIVATE ${WARPBOOK_MIRROR})
 endfunction()

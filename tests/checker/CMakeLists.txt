@@ -14,8 +14,9 @@ if(WARPBOOK_BACKEND STREQUAL "cpu")
   add_dependencies(test_counters access_patterns_checked coalescing_checked transpose_checked)
 
   file(GLOB cases CONFIGURE_DEPENDS cases/*.cu)
-  warpbook_checked_program(checker_cases SOURCES ${cases} LIBRARIES warpbook_common)
-  target_sources(checker_cases_checked PRIVATE cases/main.cpp)
+  add_library(checker_cases_main OBJECT cases/main.cpp) # which is not itself checked
+  target_link_libraries(checker_cases_main PRIVATE warpbook_common)
+  warpbook_checked_program(checker_cases SOURCES ${cases} LIBRARIES warpbook_common checker_cases_main)
   warpbook_test(checker SOURCES findings_test.cpp)
   add_dependencies(test_checker checker_cases_checked)
 

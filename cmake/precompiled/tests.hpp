@@ -1,0 +1,8 @@
+// For the Catch2 programs.
+#pragma once
+
+#include <filesystem>
+#include <set>
+
+#include "standard.hpp"
+#include "tests/support/catch.hpp"
