@@ -25,6 +25,7 @@ if(WARPBOOK_BACKEND STREQUAL "cpu") # which can pretend to be an older GPU
     LIBRARIES warpbook_kernels warpbook_trial warpbook_kernel_cases)
   add_test(NAME kernels/checked COMMAND test_kernels_checked "[checked]")
   add_test(NAME kernels/checked/full COMMAND test_kernels_checked "~[full]~[checked]")
+  set_tests_properties(kernels/checked PROPERTIES COST 60) # the longest test must start first
   set_tests_properties(kernels/checked/full PROPERTIES LABELS full)
   set_tests_properties(kernels/checked kernels/checked/full PROPERTIES
     FAIL_REGULAR_EXPRESSION "No tests ran")
