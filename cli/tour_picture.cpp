@@ -74,6 +74,20 @@ EffectLayer effect_layer(const Array& photo, int filter_size) {
   return layer;
 }
 
+EffectLayer depthwise_effect_layer(const Array& photo, int filter_size) {
+  EffectLayer layer{.shape = effect_layer(photo, filter_size).shape};
+  layer.shape.groups = colours;
+  for (int colour = 0; colour < colours; ++colour) {
+    for (const Effect& effect : effects) {
+      for (int tap = 0; tap < layer.shape.taps(); ++tap) {
+        layer.weights.push_back(tap_of(effect, tap, filter_size));
+      }
+      layer.bias.push_back(effect.bias);
+    }
+  }
+  return layer;
+}
+
 Array contact_sheet(const Array& photo, const std::vector<float>& output) {
   const std::int64_t height = photo.shape[2];
   const std::int64_t width = photo.shape[3];

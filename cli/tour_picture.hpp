@@ -19,6 +19,9 @@ struct EffectLayer {
 /// only the blur makes use of more.
 EffectLayer effect_layer(const Array& photo, int filter_size);
 
+/// The same filters on each colour alone, which makes the layer depthwise.
+EffectLayer depthwise_effect_layer(const Array& photo, int filter_size);
+
 /// The photograph and then each effect in the layer's `output`, in a grid.
 Array contact_sheet(const Array& photo, const std::vector<float>& output);
 

@@ -4,6 +4,10 @@ warpbook_sources(warpbook_kernels
   conv/implicit_gemm/tiled_half.cu
   conv/implicit_gemm/tiled_bfloat16.cu
   gemm/dense_product.cu
+  conv/depthwise/window.cu
+  conv/depthwise/toeplitz.cu
+  conv/depthwise/any_filter.cu
+  conv/depthwise/depthwise.cpp
   conv/fft/on_chip.cu
   conv/fft/fft.cu
   conv/fft/in_passes.cu

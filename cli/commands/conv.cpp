@@ -52,15 +52,6 @@ void require_forward_pass(const ConvRequest& request) {
   if (request.grad_output) throw BadInput("--grad-output goes with --pass dgrad or wgrad");
 }
 
-/// A well-known name that is not the library's.
-void redirect_depthwise(const std::string& name) {
-  const auto algorithms = conv_algorithms();
-  const auto is_named = [&](const ConvAlgorithm& algorithm) { return algorithm.name == name; };
-  if (name != "depthwise" || std::any_of(algorithms.begin(), algorithms.end(), is_named)) return;
-  throw BadInput(
-      "the library has no algorithm for depthwise alone; give --groups, and --algo auto");
-}
-
 /// Most of the free memory: the driver rounds allocations up, and loads kernels as they first run.
 std::size_t room_for_workspace() {
   std::size_t free = 0;
@@ -170,7 +161,6 @@ void save(const Array& result, const OutputFile& output) {
 
 ExitStatus conv(const ConvRequest& request) {
   require_forward_pass(request);
-  redirect_depthwise(request.algorithm);
   ConvProblem problem = problem_from_flags(request);
   const Activation activation = parse_choice("--activation", request.activation, all_activations);
   const ConvOptions options = options_from_flags(request, problem.type);

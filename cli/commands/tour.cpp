@@ -48,10 +48,12 @@ void print_row(std::string_view algorithm, std::string_view kernel, std::string_
 }
 
 /// Returns whether all passed.
-bool run_every_algorithm(const Array& photo, const EffectLayer& layer) {
+bool run_every_algorithm(const Array& photo, const EffectLayer& mixing) {
+  const EffectLayer by_colour = depthwise_effect_layer(photo, mixing.shape.filter_height);
   bool all_passed = true;
   print_row("algorithm", "kernel", "type", "time", "against float64");
   for (const ConvAlgorithm& algorithm : conv_algorithms()) {
+    const EffectLayer& layer = algorithm.name == "depthwise" ? by_colour : mixing;
     const std::vector<ConvPlan> plans = plans_to_show(algorithm, layer.shape);
     if (plans.empty()) {
       print_row(algorithm.name, "-", "-", "-",
@@ -87,6 +89,7 @@ bool draw_effects(const Array& photo, const OutputFile& picture) {
 void explain_table(const ConvShape& shape) {
   fmt::print("\n   Times are for the convolution alone{}.\n", timing_caveat);
   fmt::print("   The mma and wgmma kernels use tensor cores, as every algorithm but direct can.\n");
+  fmt::print("   depthwise cannot mix channels, so it filters each colour alone.\n");
   for (const MainLoop loop : all_main_loops) {
     const std::string reason = why_unavailable(loop, problem_for(loop, shape).type);
     if (!reason.empty()) fmt::print("   No {} here: {}\n", name_of(loop), reason);

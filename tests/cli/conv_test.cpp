@@ -169,6 +169,14 @@ TEST_CASE_METHOD(Desk, "weights come from safetensors, and a batch may be empty"
   CHECK_THAT(refusal(), ContainsSubstring("conv.weight"));
 }
 
+TEST_CASE_METHOD(Desk, "depthwise needs a group for each channel") {
+  save("x.npy", {{1, 2, 1, 3}, {1, 2, 3, 4, 5, 6}});
+  save("w.npy", {{1, 2, 1, 2}, {1, 2, 3, 4}});
+  CHECK_THAT(refusal({"--algo", "depthwise"}, 3), ContainsSubstring("as many groups as channels"));
+  save("w.npy", {{2, 1, 1, 2}, {1, 2, 3, 4}});
+  CHECK(result({"--algo", "depthwise", "--groups", "2"}).values == Values{5, 8, 32, 39});
+}
+
 TEST_CASE_METHOD(Desk, "conv names what is wrong with its flags, and writes nothing") {
   CHECK_THAT(refusal({"--stride", "1x2"}), ContainsSubstring("N or H,W"));
   CHECK_THAT(refusal({"--pad", "1,2,3"}), ContainsSubstring("N or H,W"));
@@ -178,7 +186,6 @@ TEST_CASE_METHOD(Desk, "conv names what is wrong with its flags, and writes noth
   CHECK_THAT(refusal({"--pad", "100000"}), ContainsSubstring("output is too large"));
   CHECK_THAT(refusal({"--dtype", "fp8"}), ContainsSubstring("bf16"));
   CHECK_THAT(refusal({"--algo", "magic"}), ContainsSubstring("implicit_gemm"));
-  CHECK_THAT(refusal({"--algo", "depthwise"}), ContainsSubstring("--groups"));
   CHECK_THAT(refusal({"--activation", "tanh"}), ContainsSubstring("relu6"));
   CHECK_THAT(refusal({"--residual", "x.npy"}), ContainsSubstring("is 3x3; it must be 1x1x2x2"));
   CHECK_THAT(refusal({"--bias", "w.npy"}), ContainsSubstring("the bias is 2x2"));

@@ -48,6 +48,14 @@ TEST_CASE("huge tensors in fp16, on each main loop", "[full][huge]") {
                                      {.algorithm = "implicit_gemm", .main_loop = MainLoop::wgmma}});
 }
 
+TEST_CASE("huge tensors in fp16, on each kind of depthwise kernel", "[full][huge]") {
+  exit_without_a_large_gpu();
+  const ConvShape shape{9, 256, 1024, 1024, 256, 3, 3, {1, 1}, {1, 1}, {1, 1}, 256};
+  for (const Layout layout : all_layouts) {
+    check_plans(ConvPlan::all({shape, DataType::fp16, layout}, {"depthwise"}), {.with_bias = true});
+  }
+}
+
 TEST_CASE("huge tensors in fp32, whole and in chunks", "[full][huge]") {
   check_huge_layers(DataType::fp32, {{"implicit_gemm"}, {"im2col"}, {"winograd4"}, {"fft_tiled"}});
 }
