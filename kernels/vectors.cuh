@@ -27,6 +27,13 @@ struct alignas(sizeof(T) * Count < chunk_bytes ? sizeof(T) * Count : chunk_bytes
   T values[Count];
 };
 
+/// Left to itself, nvcc sometimes stores a pair of halves one at a time.
+template <class T>
+__device__ __forceinline__ void store_pair(T* address, const Vector<T, 2>& pair) {
+  using Bits = std::conditional_t<sizeof(T) == 2, std::uint32_t, uint2>;
+  *reinterpret_cast<Bits*>(address) = reinterpret_cast<const Bits&>(pair);
+}
+
 /// Rounds floats to T, two at a time where there is an instruction for that.
 template <class T, int Count>
 __device__ __forceinline__ Vector<T, Count> round_to(const float* values) {

@@ -89,13 +89,72 @@ double mma_cycles(const Tile& tile, const ProductCost& product, double waves,
                   sums / stored_sums_per_cycle);
 }
 
-/// The longer of two times, and somewhat more where they are close, since no overlap is perfect.
+/// The wgmma loop fed by TMA, in a cluster or not. A busy GPU runs its products more slowly, for
+/// lack of power, and has its loads queue for the L2 cache.
+double tma_cycles(const Tile& tile, const ProductCost& product, double tiles,
+                  const Device& device) {
+  constexpr double sums_per_cycle = 33.8;  // that a step adds to
+  constexpr double busy_slowdown = 0.17;
+  constexpr double row_cycles = 0.26;
+  constexpr double busy_row_cycles = 1.6;
+  constexpr double cut_row_cycles = 9.6;  // TMA is slow to make the zeros past a tensor's edge
+  constexpr double absent_row_cycles = 3.5;
+  constexpr double least_step_cycles = 200;
+  constexpr double stored_bytes_per_cycle = 31;
+  constexpr double ragged_store_slowdown = 1.3;
+  constexpr double last_store_slowdown = 1.45;  // which no other consumer's products hide
+  constexpr double cluster_row_slowdown = 1.1;  // neighbours no longer ask for the same rows
+  constexpr double cluster_cycles = 1000;
+  constexpr double shared_sums_per_cycle = 3.8;
+  constexpr double share_that_clusters_fill = 0.85;  // a cluster must fit in one part of the chip
+
+  const GemmSize& size = product.size;
+  const double blocks = tiles * product.cluster_blocks;
+  const double busy = std::min(1.0, blocks / device.multiprocessors);
+  const double waves = std::ceil(blocks / device.multiprocessors /
+                                 (product.cluster_blocks > 2 ? share_that_clusters_fill : 1));
+  const double steps = std::ceil(1.0 * product.padded_depth * product.element_bytes /
+                                 stage_row_bytes / product.cluster_blocks);
+  const double sums = 1.0 * tile.rows * tile.columns;
+
+  const double absent_columns =
+      tile.columns - 1.0 * size.columns / std::max(1, ceil_div(size.columns, tile.columns));
+  const double loads = (tile.rows + tile.columns) * (row_cycles + busy * busy_row_cycles) *
+                           (tile.in_cluster ? cluster_row_slowdown : 1) +
+                       tile.rows * cut_row_cycles * (1 - 1.0 * size.depth / product.padded_depth) +
+                       absent_columns * absent_row_cycles;
+  const double products = sums / sums_per_cycle * (1 + busy * busy_slowdown);
+  const double main_loop = steps * overlapped(overlapped(products, loads), least_step_cycles);
+  if (tile.in_cluster) return waves * (main_loop + sums / shared_sums_per_cycle) + cluster_cycles;
+
+  const bool has_ragged_rows = size.columns % (stage_row_bytes / product.element_bytes) != 0;
+  const double stores = sums * product.element_bytes / stored_bytes_per_cycle *
+                        (has_ragged_rows ? ragged_store_slowdown : 1);
+  return tile.in_turns ? waves * overlapped(main_loop, stores) + stores * last_store_slowdown
+                       : waves * (main_loop + stores);
+}
+
+/// The simt loop, and the wgmma loop when it gathers or splits.
+double other_cycles(const Tile& tile, const ProductCost& product, double waves,
+                    const Device& device) {
+  const double epilogue = 1.0 * tile.rows * tile.columns * product.element_bytes /
+                          (tile.split ? split_epilogue_bytes_per_cycle : epilogue_bytes_per_cycle);
+  // simt hides latency behind another block's work, so one block takes as long as two.
+  return (waves + (tile.loop == MainLoop::simt ? 1 : 0)) *
+         (main_loop_cycles(tile, product, device) + epilogue);
+}
+
+}  // namespace
+
 double overlapped(double first, double second) {
   constexpr double sharpness = 4;
   return std::pow(std::pow(first, sharpness) + std::pow(second, sharpness), 1 / sharpness);
 }
 
-}  // namespace
+double predict_cycles(double cycles, double bytes, const Device& device) {
+  const double memory_cycles = bytes / memory_bytes_per_cycle / device.multiprocessors;
+  return launch_microseconds + overlapped(cycles, memory_cycles) / cycles_per_microsecond;
+}
 
 std::vector<int> cluster_sizes(const Tile& tile, const GemmSize& size, int steps,
                                const Device& device) {
@@ -113,20 +172,14 @@ double predict_product(const Tile& tile, const ProductCost& product, const Devic
   const GemmSize& size = product.size;
   const double tiles =
       1.0 * size.batch * ceil_div(size.rows, tile.rows) * ceil_div(size.columns, tile.columns);
-  // simt hides latency behind another block's work, so one block takes as long as two.
-  const double waves =
-      std::ceil(tiles / device.multiprocessors) + (tile.loop == MainLoop::simt ? 1 : 0);
-  const double main_loop = main_loop_cycles(tile, product, device);
-  const double epilogue = 1.0 * tile.rows * tile.columns * product.element_bytes /
-                          (tile.split ? split_epilogue_bytes_per_cycle : epilogue_bytes_per_cycle);
-  const double cycles = tile.loop == MainLoop::mma ? mma_cycles(tile, product, waves, device)
-                        : tile.in_turns ? waves * std::max(main_loop, epilogue) + epilogue
-                                        : waves * (main_loop + epilogue);
+  const double waves = std::ceil(tiles / device.multiprocessors);
+  const bool is_plain_tma = tile.loop == MainLoop::wgmma && !tile.split && !product.by_element;
+  const double cycles = is_plain_tma                 ? tma_cycles(tile, product, tiles, device)
+                        : tile.loop == MainLoop::mma ? mma_cycles(tile, product, waves, device)
+                                                     : other_cycles(tile, product, waves, device);
   const double elements = product.a_elements + 1.0 * size.batch * size.columns *
                                                    (copies_of_b(tile) * size.depth + size.rows);
-  const double memory_cycles =
-      elements * product.element_bytes / memory_bytes_per_cycle / device.multiprocessors;
-  return launch_microseconds + overlapped(cycles, memory_cycles) / cycles_per_microsecond;
+  return predict_cycles(cycles, elements * product.element_bytes, device);
 }
 
 double predict_thin_product(const GemmSize& size, int element_bytes, const Device& device) {

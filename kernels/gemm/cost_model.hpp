@@ -23,6 +23,13 @@ inline double tf32_slowdown(const Device& device) {
   return device.has_fast_tf32 ? 1 : 4;
 }
 
+/// The longer of two times, and somewhat more where they are close, since no overlap is perfect.
+double overlapped(double first, double second);
+
+/// The microseconds of a kernel that keeps its busiest multiprocessor for so many cycles, while it
+/// moves so many bytes to or from memory.
+double predict_cycles(double cycles, double bytes, const Device& device);
+
 /// The numbers of blocks that are worth trying on each tile of a product.
 std::vector<int> cluster_sizes(const Tile& tile, const GemmSize& size, int steps,
                                const Device& device);

@@ -24,14 +24,33 @@ bool suits(const ConvProblem& problem, const Device& device) {
          ceil_div(shape.filters, tile_filters) <= device.multiprocessors;
 }
 
-double predict(const Geometry& geometry, int patch_height, dim3 grid, DataType type,
+double predict(const Geometry& geometry, int patch_height, dim3 grid, int element_bytes,
                const Device& device) {
+  constexpr double start_cycles = 500;
+  constexpr double slice_cycles = 31;
+  constexpr double slice_cycles_per_patch_row = 3.13;
+  constexpr double loaded_row_cycles = 2.45;
+  constexpr double cut_row_cycles = 3.5;  // TMA is slow to make the zeros past the last channel
+  constexpr double stored_bytes_per_cycle = 31;
+
   const ConvShape& shape = geometry.shape;
-  const int slices = shape.taps() * ceil_div(shape.channels * element_bytes(type), slice_bytes);
-  return 4 +
-         ceil_div<int>(geometry.patches.count(), std::max(1U, grid.y)) * slices * patch_height * 4 /
-             1600.0 +
-         0 * device.multiprocessors;
+  const int pixel_bytes = shape.channels * element_bytes;
+  const double halos = ceil_div(pixel_bytes, stage_row_bytes);
+  const double halo_pixels = geometry.halo.h * geometry.halo.w;
+  const double slices =
+      shape.taps() * round_up(ceil_div(pixel_bytes, slice_bytes), slices_per_step / 2);
+  const double products = slices * (slice_cycles + slice_cycles_per_patch_row * patch_height);
+  const double loads =
+      halos * (halo_pixels + (geometry.keeps_weights ? 0 : shape.taps() * tile_filters)) *
+          loaded_row_cycles +
+      (pixel_bytes % stage_row_bytes != 0 ? halo_pixels * cut_row_cycles : 0);
+  const double stores =
+      tile_filters * patch_height * patch_width * element_bytes / stored_bytes_per_cycle;
+  const double waves = ceil_div<int>(geometry.patches.count(), std::max(1U, grid.y));
+  const double elements = shape.input_size() + shape.weight_size() + shape.output_size();
+  return predict_cycles(
+      start_cycles + waves * overlapped(overlapped(products, loads), stores) + stores,
+      elements * element_bytes, device);
 }
 
 template <class T, int PatchHeight>
@@ -74,7 +93,7 @@ void offer_if_it_fits(std::vector<ConvKernel>& kernels, const ConvProblem& probl
   };
   kernels.push_back(
       {"wgmma halo " + std::to_string(PatchHeight) + "x" + std::to_string(patch_width),
-       MainLoop::wgmma, predict(geometry, PatchHeight, blocks.grid, problem.type, device), 0, run});
+       MainLoop::wgmma, predict(geometry, PatchHeight, blocks.grid, sizeof(T), device), 0, run});
 }
 
 }  // namespace

@@ -14,9 +14,16 @@ constexpr int most_channels = 16;  // beyond which whole chunks waste little
 
 double predict(const Geometry& geometry, const LaunchShape& blocks, const ConvProblem& problem,
                const Device& device) {
-  const double per_slice = problem.type == DataType::fp32 ? 100 * tf32_slowdown(device) : 16;
+  // For a run of pixels.
+  constexpr double slice_cycles = 25;
+  constexpr double split_slice_cycles = 64;
+  const double store_cycles = problem.layout == Layout::nhwc ? 40 : 80;
+
+  const double per_slice =
+      problem.type == DataType::fp32 ? split_slice_cycles * tf32_slowdown(device) : slice_cycles;
   return predict_teams(geometry, geometry.grid, blocks,
-                       geometry.runs * (per_slice * geometry.slices + 60), problem, device);
+                       geometry.runs * (per_slice * geometry.slices + store_cycles), problem,
+                       device);
 }
 
 /// Nothing, if tiles of this shape do not fit in shared memory.

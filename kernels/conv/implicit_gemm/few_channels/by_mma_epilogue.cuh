@@ -108,8 +108,7 @@ class Epilogue {
       const float neighbours[] = {pair.values[0][i / width][i % width],
                                   pair.values[1][i / width][i % width]};
       const auto rounded = round_to<T, 2>(neighbours);
-      if (filter < filters_left())
-        reinterpret_cast<Vector<T, 2>&>(first[std::int64_t{filter} * plane]) = rounded;
+      if (filter < filters_left()) store_pair(first + std::int64_t{filter} * plane, rounded);
     }
   }
 

@@ -10,6 +10,12 @@
 namespace warpbook::few_channels::by_wgmma {
 namespace {
 
+constexpr int most_patches = 5;  // in a tile
+
+// What a patch takes.
+constexpr double slice_cycles = 61;
+constexpr double store_cycles = 83;
+
 template <class T>
 Lines lines_for(const ConvShape& shape, int tile_width) {
   const int pixels_per_chunk =
@@ -65,8 +71,9 @@ std::optional<ConvKernel> with_tiles_of(int patches, const ConvProblem& problem,
                                      patch_height),
            geometry, PlainSum<T>(problem, tensors));
   };
-  const double microseconds = predict_teams(geometry, geometry.grid, blocks,
-                                            patches * (64 * slices + 100), problem, device);
+  const double microseconds =
+      predict_teams(geometry, geometry.grid, blocks,
+                    patches * (slice_cycles * slices + store_cycles), problem, device);
   return ConvKernel{"wgmma few channels", MainLoop::wgmma, microseconds, 0, run};
 }
 
@@ -81,7 +88,7 @@ std::vector<ConvKernel> kernels(const ConvProblem& problem, const Device& device
     return best;
   }
   with_element_type(problem.type, [&](auto element) {
-    for (int patches = 1; patches <= 5; ++patches) {
+    for (int patches = 1; patches <= most_patches; ++patches) {
       keep_the_faster(best, with_tiles_of<decltype(element)>(patches, problem, device));
     }
   });

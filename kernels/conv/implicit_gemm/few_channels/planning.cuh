@@ -32,16 +32,24 @@ inline LaunchShape blocks_for(double common_bytes, double team_bytes, const Conv
 inline double predict_teams(const Staging& staging, const TileGrid& grid, const LaunchShape& blocks,
                             double compute_cycles, const ConvProblem& problem,
                             const Device& device) {
+  constexpr double start_microseconds = 1.75;  // mostly for the weights
+  constexpr double round_cycles = 270;
+  constexpr double round_latency = 940;
+  constexpr double lone_team_slowdown = 1.6;
+  constexpr double share_of_a_round_for_one_row = 0.4;
+
+  // In a round, each of a team's threads has some loads in flight.
   const ConvShape& shape = problem.shape;
-  const double rounds =
-      ceil_div(staging.halo_width.value() * shape.channels, team_threads) *
-      (staging.halo_height == 1 ? 0.4 : ceil_div(staging.halo_height, rows_in_flight));
+  const double rounds = ceil_div(staging.halo_width.value() * shape.channels, team_threads) *
+                        (staging.halo_height == 1 ? share_of_a_round_for_one_row
+                                                  : ceil_div(staging.halo_height, rows_in_flight));
   const double tiles = ceil_div<int>(grid.count(), blocks.grid.y);
-  const double waves = std::ceil(tiles / (blocks.threads / team_threads));
-  const double cycles = tiles * (compute_cycles + 200 * rounds) + waves * 1000 * rounds;
-  const double bytes =
-      1.0 * (shape.input_size() + shape.output_size()) * element_bytes(problem.type);
-  return 1 + std::max(2 + cycles / 1700, predict_simple_kernel(bytes, 0, device)) + cycles * 1e-5;
+  const double waves = std::ceil(tiles * team_threads / blocks.threads);
+  const double work = tiles * (rounds * round_cycles + compute_cycles);
+  const double waits = waves * (rounds * round_latency + compute_cycles * lone_team_slowdown);
+  const double elements = shape.input_size() + shape.output_size();
+  return start_microseconds +
+         predict_cycles(std::hypot(work, waits), elements * element_bytes(problem.type), device);
 }
 
 /// Plans differ only by the shape of their tiles, so one of them is enough to offer.
