@@ -8,6 +8,7 @@
 //
 // At stride 2 the even taps make one such pattern and the odd taps another: those are the phases.
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "kernels/conv/depthwise/depthwise.hpp"
@@ -139,7 +140,9 @@ double predict(const ConvProblem& problem, const ThreadGrid& grid, const Device&
   const Phases phases = phases_of(problem);
   const double slides = 1.0 * std::min(shape.filter_height, shape.height) * phases.count;
   const double steps = slides * ceil_div(ceil_div(shape.filter_width, phases.count), taps_per_step);
-  const BlockCost cost{.busy_cycles = 300 + 110 * slides + 120 * steps,
+  // In NCHW, a stride spreads a warp's loads over more cache lines.
+  const double spread = problem.layout == Layout::nchw ? std::sqrt(shape.stride.w) : 1;
+  const BlockCost cost{.busy_cycles = 300 + (110 * slides + 120 * steps) * spread,
                        .waiting_cycles = 1000 + 300 * (slides + steps),
                        .resident = 8};
   return predict_blocks(problem, grid.blocks(), cost, device);

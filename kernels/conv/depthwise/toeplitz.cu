@@ -102,10 +102,9 @@ int shared_bytes_of(const Geometry& geometry, Layout layout, bool stores_pairs) 
   const int operands = block_filters(layout) * chunk_bytes *
                        (geometry.staged_input.chunks + geometry.staged_filter.chunks);
   const int exchanges = block_warps(layout) * sizeof(Exchange);
-  return block_patches(layout) * sizeof(Patch) + (layout == Layout::nhwc
-                                                      ? std::max(operands, exchanges)
-                                                  : stores_pairs ? operands
-                                                                 : operands + exchanges);
+  const int patches = block_patches(layout) * sizeof(Patch);
+  if (layout == Layout::nhwc) return patches + std::max(operands, exchanges);
+  return patches + operands + (stores_pairs ? 0 : exchanges);
 }
 
 /// In shared memory, and in the 32 bits of an offset from the tile's corner.
@@ -125,12 +124,13 @@ double predict(const Geometry& geometry, const ConvProblem& problem, const Devic
       1.0 * geometry.images * geometry.copied_rows.value() * geometry.copied_cols.value();
   const int patches = geometry.images * geometry.down.value() * geometry.across.value();
   const int warps = block_filters(layout) * ceil_div(patches, warp_patches);
-  const double products = 15.0 * warps * geometry.steps * shape.filter_height;
+  const double per_row = shape.stride.w == 1 ? 15 : 28;  // a stride brings bank conflicts
+  const double products = per_row * warps * geometry.steps * shape.filter_height;
   const double pixels = 1.0 * geometry.images *
                         std::min(geometry.down.value() * patch_rows, geometry.out_height) *
                         std::min(geometry.across.value() * patch_cols, geometry.out_width);
   const bool is_odd = (layout == Layout::nchw ? geometry.out_width : shape.filters) % 2 != 0;
-  const double moves = layout == Layout::nchw ? 420 + 0.8 * copies + (is_odd ? 170.0 * warps : 0)
+  const double moves = layout == Layout::nchw ? 420 + 0.8 * copies + (is_odd ? 260.0 * warps : 0)
                                               : 1900 + 0.9 * copies + (is_odd ? 12 : 2.7) * pixels;
   const int fitting = device.shared_bytes_per_block / shared_bytes_of(geometry, layout, !is_odd);
   const BlockCost cost{.busy_cycles = products + moves,

@@ -38,10 +38,11 @@ Choice choice_of(const Window& window, int rows, const ConvProblem& problem, con
   const int most_lanes = window.size == 3 ? 80 : 48;  // each adds weights for the block to stage
   const ThreadGrid grid(problem, {window.filters, rows, window.cols}, most_lanes);
 
-  // In NCHW, the wider a thread's strip, the further apart are the addresses in a warp.
-  const double load_cycles = problem.layout == Layout::nhwc ? 17 : 12 + 8 * window.cols;
-  const double step_cycles = 10 + 1.05 * taps * window.filters * window.cols +
-                             load_cycles * window.stride * window.input_cols();
+  const double issue_cycles =
+      10 + 1.05 * taps * window.filters * window.cols + 17 * window.stride * window.input_cols();
+  // In NCHW, the wider the strips, the more stores there are and the more sectors each touches.
+  const double store_cycles = problem.layout == Layout::nchw ? 22 * window.cols * window.cols : 0;
+  const double step_cycles = std::max(issue_cycles, store_cycles);
   const int steps = rows + window.open_rows() - 1;
   const BlockCost cost{.busy_cycles = 160 + 6 * taps * window.filters + steps * step_cycles,
                        .waiting_cycles = 500.0 * steps,

@@ -26,11 +26,13 @@ struct Window {
   __host__ __device__ constexpr int input_cols() const { return (cols - 1) * stride + size; }
 };
 
+/// Narrow strips suit NCHW, and wide ones NHWC. For each filter, those of single elements come
+/// first.
 // clang-format off
 inline constexpr Window windows[] = {
   // size stride filters cols blocks lead
     {3,   1,     1,      2,   8,     2},
-    {3,   1,     1,      4,   6,     2},
+    {3,   1,     1,      7,   6,     2},
     {3,   1,     2,      7,   4,     2},
     {3,   1,     4,      4,   3,     2},
     {3,   2,     1,      2,   8,     0},
@@ -40,7 +42,7 @@ inline constexpr Window windows[] = {
     {5,   1,     1,      7,   4,     0},
     {5,   2,     1,      2,   6,     0},
     {5,   2,     1,      4,   5,     0},
-    {7,   1,     1,      2,   4,     0},
+    {7,   1,     1,      4,   4,     0},
     {7,   1,     1,      7,   3,     0},
 };
 // clang-format on
