@@ -74,15 +74,17 @@ double mma_cycles(const Tile& tile, const ProductCost& product, double waves,
   constexpr double copied_bytes_per_cycle = 63.5;
   constexpr double stored_sums_per_cycle = 8.8;
   constexpr double start_cycles = 130;
-  constexpr double lone_step_cycles = 225;  // the waits that a second block would have hidden
+  constexpr double lone_step_cycles = 225;   // the waits that a second block would have hidden
+  constexpr double rounding_slowdown = 1.2;  // in tf32
   constexpr double split_slowdown = 3.75;
-  constexpr double cycles_per_gathered_element = 0.2;
+  constexpr double cycles_per_gathered_element = 0.25;
 
   const double sums = 1.0 * tile.rows * tile.columns;
   const double rows = tile.rows + tile.columns;
   const double steps = 1.0 * product.padded_depth * product.element_bytes / stage_row_bytes;
   double step = sums / sums_per_cycle + rows * stage_row_bytes / copied_bytes_per_cycle;
-  if (tile.split) step *= split_slowdown * tf32_slowdown(device);
+  if (product.element_bytes == sizeof(float))
+    step *= tile.split ? split_slowdown * tf32_slowdown(device) : rounding_slowdown;
   if (waves == 1) step += lone_step_cycles;
   const double gathered = product.by_element ? rows * product.padded_depth : 0;
   return waves * (start_cycles + steps * step + gathered * cycles_per_gathered_element +

@@ -23,7 +23,8 @@ inline constexpr int consumer_gpu_shared_bytes = 99 << 10;  // which every tile 
 
 /// What the operands and the output allow, which is known only once their addresses are.
 struct FastPaths {
-  bool is_pipelined, a_has_chunks, b_has_chunks, stores_from_registers;
+  bool is_pipelined, a_has_chunks, b_has_chunks;
+  Epilogue epilogue;
 };
 
 template <int Threads, class Sums, class A, class T, int Rows, int Columns>
@@ -58,13 +59,13 @@ __device__ __forceinline__ void multiply_pipelined(Sums& mine, ProductStage<T, R
   // one before it. The first step has none, and multiplies zeros.
   int stage = 0;
   int free_stage = stages - 1;
-  const auto take_step = [&](const auto& after_slice) {
+  const auto take_step = [&](const auto& before_slice) {
     ptx::copy_async_wait<lead - 1>();
     __syncthreads();  // this step has landed, and everyone is done with the stage before it
 #pragma unroll
     for (int slice = 0; slice < slices_per_step; ++slice) {
+      before_slice(slice);
       mine.multiply_and_load(ring[stage], slice);
-      after_slice(slice);
     }
     ptx::copy_async_commit();
     free_stage = stage;
@@ -107,7 +108,7 @@ __device__ __forceinline__ void multiply_gathered(Sums& mine, ProductStage<T, Ro
   }
 }
 
-/// As many as leave each thread registers for its sums, and for two slices of fragments.
+/// As many as leave each thread registers for its sums and its fragments.
 constexpr int resident_blocks(int rows, int columns, bool split) {
   const int sums = rows * columns;
   return split || sums > 128 * 64 ? 2 : sums > 64 * 64 ? 3 : 4;
@@ -128,13 +129,7 @@ __global__ void __launch_bounds__(Warps* warp_threads, resident_blocks(Rows, Col
     } else {
       multiply_gathered<threads>(mine, *ring, product, tile, fast);
     }
-
-    if (fast.stores_from_registers) {
-      store_from_registers(mine, product.output, tile);
-    } else {
-      store_through_shared<threads, Rows, Columns>(
-          mine, *dynamic_shared_memory<StagedSums<Rows, Columns>>(), product.output, tile);
-    }
+    store<threads, Rows, Columns>(mine, fast.epilogue, product.output, tile);
   }
 }
 
@@ -147,14 +142,13 @@ void run_product(const Product<A>& product, const Device& device, cudaStream_t s
                                        InChunks<Dense<T>>::can_read(product.b, product.size.batch),
                        .a_has_chunks = product.a.has_whole_chunks(),
                        .b_has_chunks = product.b.has_whole_chunks(),
-                       .stores_from_registers = can_store_from_registers(product.output)};
+                       .epilogue = epilogue_for(product.output)};
 
   // A shallow product needs fewer stages, which may leave room for another block.
   const int steps = ceil_div(product.size.depth, stage_depth<T>);
   const int used_stages = fast.is_pipelined ? std::clamp(steps, 1, stages) : 1;
   const int shared_bytes =
-      std::max(used_stages * sizeof(Stage),
-               fast.stores_from_registers ? 0 : sizeof(StagedSums<Rows, Columns>));
+      std::max(used_stages * sizeof(Stage), shared_bytes_for<T, Rows, Columns>(fast.epilogue));
 
   // Blocks that start early crowd into whichever multiprocessors are free first. That is harmless
   // only if the grid would have filled them anyway.

@@ -52,13 +52,18 @@ TEST_CASE("a residual is read only where there is an output", "[checked]") {
   check_plans(leading_plans({fused_shapes[1], DataType::fp16, Layout::nchw}), operands);
 }
 
-TEST_CASE("each mma tile has its epilogue, from registers and through shared memory", "[checked]") {
+TEST_CASE("each mma tile has each of its epilogues", "[checked]") {
   if (!why_unavailable(MainLoop::mma, DataType::fp16).empty()) return;
-  const ConvShape ragged{2, 8, 7, 10, 72, 1, 1};  // two tiles down, and more than a warp across
-  const ConvOptions options{.algorithm = "implicit_gemm", .main_loop = MainLoop::mma};
-  const std::vector<ConvPlan> plans =
-      ConvPlan::all({ragged, DataType::fp16, Layout::nhwc}, options);
-  check_plans(plans, fused(GENERATE(Activation::relu6, Activation::gelu)));
+  const auto plans = [](DataType type, Layout layout) {
+    const ConvShape ragged{2, 8, 8, 9, 72, 1, 1};  // two tiles down, and more than a warp across
+    return ConvPlan::all(
+        {ragged, type, layout},
+        {.algorithm = "implicit_gemm", .workspace_limit = 0, .main_loop = MainLoop::mma});
+  };
+  check_plans(plans(DataType::fp16, Layout::nhwc), fused(Activation::relu6));
+  check_plans(plans(DataType::bf16, Layout::nhwc), fused(Activation::gelu));
+  for (const DataType type : {DataType::fp16, DataType::tf32})
+    check_plans(plans(type, Layout::nchw), {.with_bias = true, .activation = Activation::relu});
 }
 
 TEST_CASE("no activation hides a NaN") {
