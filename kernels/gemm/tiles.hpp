@@ -116,12 +116,21 @@ struct TileCorner {
   int batch, row, column;
 };
 
-/// The scheduler. Tiles are numbered along the columns first, so that those which run at the same
-/// time share their rows of A, the larger operand, in the L2 cache.
+enum class TileOrder { along_rows, down_columns };
+
+/// Neighbouring blocks that ask for the same bytes at once get them sooner. So tiles are numbered
+/// to share the larger operand: usually A, but the weights if there are few pixels.
+inline TileOrder order_for(const GemmSize& size) {
+  return size.rows < size.columns ? TileOrder::down_columns : TileOrder::along_rows;
+}
+
+/// The scheduler: it numbers the tiles.
 class TileGrid {
  public:
-  TileGrid(const GemmSize& size, int tile_rows, int tile_columns)
-      : tile_rows_(tile_rows),
+  TileGrid(const GemmSize& size, int tile_rows, int tile_columns,
+           TileOrder order = TileOrder::along_rows)
+      : order_(order),
+        tile_rows_(tile_rows),
         tile_columns_(tile_columns),
         down_(std::max(1, ceil_div(size.rows, tile_rows))),
         across_(std::max(1, ceil_div(size.columns, tile_columns))) {
@@ -131,16 +140,20 @@ class TileGrid {
     count_ = static_cast<int>(count);
   }
 
-  int across() const { return across_.value(); }
+  /// A distance at which tiles of one batch are sure to be in the same column; 0 if there is none.
+  int column_period() const { return order_ == TileOrder::along_rows ? across_.value() : 0; }
   __host__ __device__ int count() const { return count_; }
 
   __device__ TileCorner corner(unsigned index) const {
-    const auto [strip, column] = across_.divide(index);
-    const auto [batch, row] = down_.divide(strip);
-    return {batch, row * tile_rows_, column * tile_columns_};
+    const bool goes_down = order_ == TileOrder::down_columns;
+    const auto [line, inner] = (goes_down ? down_ : across_).divide(index);
+    const auto [batch, outer] = (goes_down ? across_ : down_).divide(line);
+    return {batch, (goes_down ? inner : outer) * tile_rows_,
+            (goes_down ? outer : inner) * tile_columns_};
   }
 
  private:
+  TileOrder order_;
   int tile_rows_, tile_columns_;
   Divisor down_, across_;
   int count_ = 0;

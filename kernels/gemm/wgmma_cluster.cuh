@@ -126,7 +126,7 @@ void run_in_clusters(const Product<A>& product, int cluster_blocks, const Device
                      cudaStream_t stream) {
   if (!TmaLoader<A>::can_load(product)) return run_gathered(product, device, stream);
   using C = ClusterConfig<typename A::Element, Rows, Columns>;
-  const TileGrid grid(product.size, Rows, Columns);
+  const TileGrid grid(product.size, Rows, Columns, order_for(product.size));
   const LaunchShape shape{dim3(grid.count(), cluster_blocks), C::threads,
                           sizeof(typename C::Shared), /*starts_early=*/true, cluster_blocks};
   launch(cluster_kernel<C, TmaLoader<A>>, shape, device, stream,

@@ -74,7 +74,8 @@ struct TmaLoader {
   /// divide the blocks too, it always gets the same B, which then need be loaded only on the first
   /// lap. Returns how many blocks to launch: a few less for that, unless it would cost a wave.
   int keep_b(int stages, const TileGrid& grid, int blocks) {
-    const int fewer = blocks / grid.across() * grid.across();
+    const int period = grid.column_period();
+    const int fewer = period == 0 ? 0 : blocks / period * period;
     if (b_matrices > 1 || stages % steps != 0 || fewer == 0 ||
         ceil_div(grid.count(), fewer) > ceil_div(grid.count(), blocks)) {
       return blocks;

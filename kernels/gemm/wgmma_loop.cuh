@@ -153,7 +153,8 @@ __global__ void __launch_bounds__(C::threads, 1)
 
 template <class C, class Loader, class A>
 void run_with(const Product<A>& product, const Device& device, cudaStream_t stream) {
-  const TileGrid grid(product.size, C::rows, C::columns);
+  const TileGrid grid(product.size, C::rows, C::columns,
+                      product.has_one_b ? TileOrder::along_rows : order_for(product.size));
   int blocks = std::min(grid.count(), device.multiprocessors);
   Loader loader(product, C::rows, C::columns);
   if constexpr (Loader::by_tma) blocks = loader.keep_b(C::stages, grid, blocks);

@@ -37,6 +37,7 @@ const std::vector<Case> cases{
     {"64x64 in turns",     nhwc, {2, 128, 24, 25, 128, 1, 1}},                          // so does this
     {"128x104",            nchw, {3,  16,  6, 10, 120, 1, 1}},                          // runs of pixels
     {"128x104",            nhwc, {1,  16,  9,  9, 125, 1, 1}},                          // ragged rows
+    {"64x64 in turns",     nhwc, {1,   8, 10, 13, 200, 1, 1}},                          // goes down the columns
     {"cluster of 3",       nhwc, {1,  72,  9, 10,  40, 2, 2}},
     {"cluster of 8",       nchw, {1,  64,  5,  6,  61, 3, 3, {1, 1}, {1, 1}}},
 };
