@@ -15,6 +15,4 @@ void copy_async_wait() {
   sim::land_async_copies(Pending);
 }
 
-inline void prefetch_to_l2(const void* /*global*/) {}
-
 }  // namespace warpbook::ptx

@@ -33,7 +33,7 @@ if(WARPBOOK_BACKEND STREQUAL "cpu") # which can pretend to be an older GPU
   add_test(NAME kernels/checked/each_kernel COMMAND test_kernels_checked "[racecheck]")
   set_tests_properties(kernels/checked/each_kernel PROPERTIES ENVIRONMENT WARPBOOK_COUNTERS=1
     PASS_REGULAR_EXPRESSION
-    "All tests passed.*direct.*fft.*few_channels.*packing.*winograd.*mma_warp_tile.*simt_loop.*wgmma.*checker: no findings")
+    "All tests passed.*direct.*fft.*few_channels.*halo.*packing.*winograd.*mma_warp_tile.*simt_loop.*wgmma.*checker: no findings")
 endif()
 
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/ptx/CMakeLists.txt)

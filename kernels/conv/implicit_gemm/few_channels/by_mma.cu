@@ -17,7 +17,8 @@ double predict(const Geometry& geometry, const LaunchShape& blocks, const ConvPr
   // For a run of pixels.
   constexpr double slice_cycles = 25;
   constexpr double split_slice_cycles = 64;
-  const double store_cycles = problem.layout == Layout::nhwc ? 40 : 80;
+  const bool fills_sectors = geometry.out_width % run_pixels == 0;  // in NCHW
+  const double store_cycles = problem.layout == Layout::nhwc ? 40 : fills_sectors ? 150 : 500;
 
   const double per_slice =
       problem.type == DataType::fp32 ? split_slice_cycles * tf32_slowdown(device) : slice_cycles;

@@ -12,6 +12,7 @@
 #include "kernels/divisor.cuh"
 #include "kernels/gemm/stage.cuh"
 #include "kernels/launch.cuh"
+#include "kernels/ptx/prefetch.cuh"
 
 namespace warpbook::few_channels {
 
@@ -158,7 +159,7 @@ template <class T>
 __device__ __forceinline__ void prefetch_weights(const Staging& staging, const T* weights) {
   const std::int64_t index =
       first_filter() * staging.weights.image + threadIdx.x * line_elements<T>;
-  if (index < staging.shape.filters * staging.weights.image) ptx::prefetch_to_l2(weights + index);
+  if (index < staging.shape.filters * staging.weights.image) ptx::prefetch(weights + index);
 }
 
 /// Brings an NHWC halo into the L2 cache, so that stage_halo will wait less. A thread takes a row.
@@ -176,7 +177,7 @@ __device__ __forceinline__ void prefetch_halo(const Staging& staging, const T* i
 #pragma unroll 1
   for (int element = max(left, 0) * shape.channels; element < last + line_elements<T>;
        element += line_elements<T>) {
-    ptx::prefetch_to_l2(start + min(element, last));
+    ptx::prefetch(start + min(element, last));
   }
 }
 
