@@ -39,6 +39,27 @@ const std::vector<ConvShape> network_shapes{
 };
 // clang-format on
 
+/// Half have three rows, for which a lane may take two pixels.
+ConvShape random_shape(Seed seed) {
+  std::uint64_t draws = 0;
+  const auto between = [&](int least, int most) {
+    return least + static_cast<int>(random_bits(seed, draws++) % (most - least + 1));
+  };
+  ConvShape shape;
+  shape.batch = between(1, 5);
+  shape.groups = between(1, 3) << between(0, 2);
+  shape.channels = shape.groups * (between(2, 5) << between(0, 2));
+  shape.filters = shape.groups * (between(1, 5) << between(0, 3));
+  shape.filter_height = between(0, 1) == 0 ? 3 : between(1, 4);
+  shape.filter_width = between(1, 4);
+  shape.stride = {between(1, 2), between(1, 3)};
+  shape.padding = {between(0, 3), between(0, 3)};
+  shape.dilation = {between(1, 2), between(1, 3)};
+  shape.height = shape.dilation.h * (shape.filter_height - 1) + between(1, 20);
+  shape.width = shape.dilation.w * (shape.filter_width - 1) + between(1, 20);
+  return shape;
+}
+
 std::vector<ConvPlan> narrow_plans(const ConvProblem& problem) {
   std::vector<ConvPlan> plans = ConvPlan::all(problem, {.algorithm = "implicit_gemm"});
   std::erase_if(plans, [](const ConvPlan& plan) {
@@ -123,6 +144,7 @@ TEST_CASE("an Inf stays an Inf, and in its own group, where groups share a produ
 TEST_CASE("narrow groups in every type and layout", "[full]") {
   if (!has_tensor_cores()) return;
   std::vector<ConvShape> shapes = small_shapes;
+  for (Seed seed = 0; seed < 24; ++seed) shapes.push_back(random_shape(seed));
   if (on_gpu) shapes.insert(shapes.end(), network_shapes.begin(), network_shapes.end());
   for (const ConvShape& shape : shapes) {
     for (const ConvProblem& problem : all_forms(shape)) {

@@ -43,8 +43,6 @@ ConvKernel kernel_of(const Plan& plan, const ConvProblem& problem, const Layouts
                                                       plain_sum.weight_stride.channel == 1};
     const bool has_vectors = layouts.output == Layout::nhwc && bundles.filters % lane_slots == 0 &&
                              is_chunk_aligned(tensors.output) && is_chunk_aligned(tensors.residual);
-    const bool is_smooth =
-        tensors.activation == Activation::gelu || tensors.activation == Activation::silu;
     const Epilogue<T> epilogue{.output = static_cast<T*>(tensors.output),
                                .bias = static_cast<const T*>(tensors.bias),
                                .residual = static_cast<const T*>(tensors.residual),
@@ -54,7 +52,7 @@ ConvKernel kernel_of(const Plan& plan, const ConvProblem& problem, const Layouts
                                .plane = Divisor(shape.out_height() * shape.out_width()),
                                .width = Divisor(shape.out_width()),
                                .has_vectors = has_vectors,
-                               .is_simple = has_vectors && !tensors.residual && !is_smooth,
+                               .is_simple = has_vectors && !tensors.residual && !is_smooth(tensors.activation),
                                .plain_sum = plain_sum};
     launch(plan.lane_pixels == 1 ? kernel_for<T, 1>(bundles) : kernel_for<T, 2>(bundles),
            plan.blocks, device, stream, plan.geometry, operands, epilogue);
