@@ -43,17 +43,18 @@ ConvKernel kernel_of(const Plan& plan, const ConvProblem& problem, const Layouts
                                                       plain_sum.weight_stride.channel == 1};
     const bool has_vectors = layouts.output == Layout::nhwc && bundles.filters % lane_slots == 0 &&
                              is_chunk_aligned(tensors.output) && is_chunk_aligned(tensors.residual);
-    const Epilogue<T> epilogue{.output = static_cast<T*>(tensors.output),
-                               .bias = static_cast<const T*>(tensors.bias),
-                               .residual = static_cast<const T*>(tensors.residual),
-                               .activation = tensors.activation,
-                               .strides = Strides::of(layouts.output, shape.filters,
-                                                      shape.out_height(), shape.out_width()),
-                               .plane = Divisor(shape.out_height() * shape.out_width()),
-                               .width = Divisor(shape.out_width()),
-                               .has_vectors = has_vectors,
-                               .is_simple = has_vectors && !tensors.residual && !is_smooth(tensors.activation),
-                               .plain_sum = plain_sum};
+    const Epilogue<T> epilogue{
+        .output = static_cast<T*>(tensors.output),
+        .bias = static_cast<const T*>(tensors.bias),
+        .residual = static_cast<const T*>(tensors.residual),
+        .activation = tensors.activation,
+        .strides =
+            Strides::of(layouts.output, shape.filters, shape.out_height(), shape.out_width()),
+        .plane = Divisor(shape.out_height() * shape.out_width()),
+        .width = Divisor(shape.out_width()),
+        .has_vectors = has_vectors,
+        .is_simple = has_vectors && !tensors.residual && !is_smooth(tensors.activation),
+        .plain_sum = plain_sum};
     launch(plan.lane_pixels == 1 ? kernel_for<T, 1>(bundles) : kernel_for<T, 2>(bundles),
            plan.blocks, device, stream, plan.geometry, operands, epilogue);
   };

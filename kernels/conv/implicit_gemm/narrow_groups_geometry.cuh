@@ -5,7 +5,7 @@
 //   slot     the place of one filter. A bundle has 8, 16 or a multiple of 32, some maybe spare.
 //   strip    32 slots: the four fragments that one warp computes
 //   run      the strips that one block computes, and the channels that they read
-//   tile     the output pixels that a block computes at once: a patch, or several whole planes
+//   tile     the output pixels that a block computes at once: a patch of one or more images
 //   halo     the input pixels that a tile reads
 #pragma once
 
@@ -27,8 +27,7 @@ inline constexpr unsigned whole_warp = 0xFFFFFFFF;
 template <class T>
 using Chunk = Vector<T, chunk_elements<T>>;
 
-/// A strip's sums for 32 pixels, in the order of mma: [pixel / 16][fragment][pixel / 8 % 2,
-/// column].
+/// A strip's sums for 32 pixels, as two rows of mma's fragments.
 using Sums = float[warp_threads / fragment_rows][strip_fragments][4];
 
 /// As many as a multiprocessor has registers for.
@@ -37,16 +36,18 @@ __host__ __device__ constexpr int resident_threads(int lane_pixels) {
 }
 
 struct Bundles {
-  int count, groups, group_channels, group_depth, chunks, filters;
+  int count;
+  int groups, chunks, filters;  // of one bundle
   Divisor slots;
-  Divisor group_filters;
   int depth_chunks;  // taps × chunks
+  int group_channels, group_depth;
+  Divisor group_filters;
 };
 
 struct Tiles {
   int images, height;
   Divisor width, lanes_down;
-  Divisor down, across;
+  Divisor down, across;  // tiles in a plane
   int count;
 };
 

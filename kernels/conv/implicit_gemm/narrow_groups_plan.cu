@@ -20,6 +20,7 @@ struct Choice {
 std::optional<Bundles> bundles_of(const ConvShape& shape, int chunk) {
   const int channels = shape.channels_per_group();
   const int filters = shape.filters_per_group();
+  if (std::min(channels, filters) >= widest_bundle) return {};  // that fills a GEMM's tile
   int groups = chunk / std::gcd(channels, chunk);
   if (shape.groups % groups != 0 || channels > widest_bundle / groups) return {};
 
@@ -38,13 +39,13 @@ std::optional<Bundles> bundles_of(const ConvShape& shape, int chunk) {
   if (std::int64_t{slots} * count > largest_extent) return {};
   return Bundles{.count = count,
                  .groups = groups,
-                 .group_channels = channels,
-                 .group_depth = shape.depth(),
                  .chunks = chunks,
                  .filters = groups * filters,
                  .slots = Divisor(slots),
-                 .group_filters = Divisor(filters),
-                 .depth_chunks = shape.taps() * chunks};
+                 .depth_chunks = shape.taps() * chunks,
+                 .group_channels = channels,
+                 .group_depth = shape.depth(),
+                 .group_filters = Divisor(filters)};
 }
 
 /// The input pixels that `outputs` neighbours read.
@@ -125,6 +126,8 @@ std::optional<Tiling> best_tiling(const ConvShape& shape, const Choice& choice, 
                                   int room) {
   constexpr double cost_of_staging = 0.4;  // a pixel, beside that of computing one
   constexpr double cost_of_tile = 16;
+  constexpr double cost_of_edge =
+      0.5;  // a row breaks up memory's lines, and a column takes an address
   const int lanes = choice.strip_warps * warp_threads;
   const int all_down = ceil_div(shape.out_height(), choice.lane_pixels);
   std::optional<Tiling> best;
@@ -135,7 +138,8 @@ std::optional<Tiling> best_tiling(const ConvShape& shape, const Choice& choice, 
     if (!halo) return;
     const double cost =
         tiles.count * (warps_for(tiles) * warp_threads * choice.lane_pixels +
-                       cost_of_staging * halo->chunks / pixel_chunks + cost_of_tile);
+                       cost_of_staging * halo->chunks / pixel_chunks +
+                       cost_of_edge * images * (halo->height + halo->width.value()) + cost_of_tile);
     if (cost >= least_cost) return;
     least_cost = cost;
     best = {tiles, *halo};
@@ -235,23 +239,23 @@ std::optional<LaunchShape> blocks_for(const Choice& choice, const Geometry& geom
 /// In cycles of one multiprocessor, fitted to the times of all choices on an H200.
 double predict(const Plan& plan, const ConvProblem& problem, Layout output_layout,
                const Device& device) {
-  constexpr double launch_microseconds = 1.05;
+  constexpr double launch_microseconds = 0.88;
   constexpr double cycles_per_microsecond = 1700;
-  constexpr double memory_bytes_per_cycle = 12;
+  constexpr double memory_bytes_per_cycle = 14;
   // What keeps it busy.
-  constexpr double per_mma = 1.4;
-  constexpr double per_ldmatrix = 1.9;
-  constexpr double per_halo_chunk = 0.33;
-  constexpr double per_weight_chunk = 0.23;
-  constexpr double scattered_weight_slowdown = 3.6;
+  constexpr double per_mma = 1.2;
+  constexpr double per_halo_chunk = 0.25;
+  constexpr double per_weight_chunk = 0.59;
+  constexpr double scattered_weight_slowdown = 2.7;
   const Geometry& geometry = plan.geometry;
   const Bundles& bundles = geometry.bundles;
   const bool has_vectors = output_layout == Layout::nhwc && bundles.filters % fragment_columns == 0;
-  const double per_store = has_vectors ? 31 : 250;
+  const double per_store = has_vectors ? 93 : 400;
+  const double per_ldmatrix = problem.type == DataType::tf32 ? 2.8 : 0.75;  // tf32 is then rounded
   // What a block waits for.
-  constexpr double wait_per_block = 1550;
-  constexpr double wait_per_mma = 1.8;
-  constexpr double wait_per_weight_chunk = 145;  // of one thread's
+  constexpr double wait_per_block = 2100;
+  constexpr double wait_per_weight_chunk = 93;  // of one thread's
+  constexpr double lone_wait_per_tile = 560;    // with no other block to fill its gaps
 
   const int rows = bundles.depth_chunks / geometry.steps;
   const int strip_bundles = ceil_div(strip_slots, bundles.slots.value());
@@ -266,17 +270,19 @@ double predict(const Plan& plan, const ConvProblem& problem, Layout output_layou
 
   const dim3 grid = plan.blocks.grid;
   const double blocks = std::ceil(1.0 * grid.x * grid.y / device.multiprocessors);
-  const double waves = std::ceil(blocks / resident_blocks(plan.blocks, plan.lane_pixels, device));
+  const double resident =
+      std::clamp<double>(blocks, 1, resident_blocks(plan.blocks, plan.lane_pixels, device));
+  const double waves = std::ceil(blocks / resident);
   const double turns = std::ceil(geometry.tiles.count / std::max<double>(grid.y, 1));
   const double busy = blocks * (turns * per_tile + per_weight_chunk * weight_chunks);
-  const double waiting = waves * (wait_per_block + turns * wait_per_mma * mmas +
+  const double wait_per_tile = turns > 1 && resident == 1 ? lone_wait_per_tile : 0;
+  const double waiting = waves * (wait_per_block + turns * wait_per_tile +
                                   wait_per_weight_chunk * weight_chunks / plan.blocks.threads);
   const ConvShape& shape = problem.shape;
   const double elements = shape.input_size() + shape.weight_size() + shape.output_size();
   const double memory =
       elements * element_bytes(problem.type) / memory_bytes_per_cycle / device.multiprocessors;
-  const double overlapped = std::cbrt(std::pow(busy, 3) + std::pow(memory, 3));
-  return launch_microseconds + (waiting + overlapped) / cycles_per_microsecond;
+  return launch_microseconds + (waiting + std::hypot(busy, memory)) / cycles_per_microsecond;
 }
 
 std::vector<Choice> choices_for(const ConvShape& shape) {
@@ -287,7 +293,8 @@ std::vector<Choice> choices_for(const ConvShape& shape) {
   for (int lane_pixels = 1; lane_pixels <= (can_pair ? 2 : 1); ++lane_pixels) {
     for (const int strips : {1, 2}) {
       for (const int strip_warps : {2, 4, 8}) {
-        for (const int halos : {1, 2}) choices.push_back({strips, strip_warps, lane_pixels, halos});
+        choices.push_back({strips, strip_warps, lane_pixels, 1});
+        if (strips * strip_warps >= 4) choices.push_back({strips, strip_warps, lane_pixels, 2});
       }
     }
   }
