@@ -10,6 +10,7 @@
 #include "cli/bench/candidate.hpp"
 #include "cli/bench/roofline.hpp"
 #include "common/io/layer_table.hpp"
+#include "kernels/main_loop.hpp"
 #include "kernels/tuning/tuning_cache.hpp"
 
 namespace warpbook::bench {
@@ -67,6 +68,9 @@ struct Report {
   std::string table;
   std::string device;
   DataType type = DataType::fp32;
+  std::optional<int> batch;  // these three are set only if they were asked for
+  std::optional<Layout> layout;
+  std::optional<MainLoop> main_loop;
   bool searched = false;
   std::vector<std::string> algorithms;  // those asked for by name; none for auto
   std::string cudnn_version;            // empty if it was not timed

@@ -128,6 +128,9 @@ ExitStatus bench_layers(const BenchOptions& options) {
   Report report{.table = fs::path(options.table).stem(),
                 .device = current_device_properties().name,
                 .type = rules.type,
+                .batch = options.batch,
+                .layout = options.layout,
+                .main_loop = options.main_loop,
                 .searched = options.find};
   for (const ConvOptions& entry : rules.entries) {
     if (entry.algorithm != "auto") report.algorithms.push_back(entry.algorithm);

@@ -49,6 +49,9 @@ TEST_CASE("bench --json has verified rows that add up to the total") {
   const Json json = bench_json({"--dtype", "fp16", "--layout", "nhwc", "--batch", "1"});
   CHECK(json.at("device") == current_device_properties().name);
   CHECK(json.at("simulated") == !on_gpu);
+  CHECK(json.at("batch") == 1);
+  CHECK(json.at("layout") == "nhwc");
+  CHECK(json.at("main_loop").is_null());
   CHECK(json.at("peer_total_us").is_null() == json.at("cudnn_version").is_null());
   REQUIRE(json.at("rows").size() == 2);
   double total = 0;
@@ -66,6 +69,9 @@ TEST_CASE("bench --json has verified rows that add up to the total") {
 
 TEST_CASE("bench --kernels lists every plan, and --find reports the heuristic beside its own") {
   const Json json = bench_json({"--kernels", "--find", "--main-loop", "simt", "--no-peer"});
+  CHECK(json.at("batch").is_null());
+  CHECK(json.at("layout").is_null());
+  CHECK(json.at("main_loop") == "simt");
   const ConvShape second{2, 8, 6, 5, 16, 1, 1, {2, 2}};
   std::size_t plans = 0;
   for (const Layout layout : all_layouts) {
