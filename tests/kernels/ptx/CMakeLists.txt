@@ -1,5 +1,5 @@
 warpbook_test(ptx_ampere SOURCES ampere_test.cu LIBRARIES warpbook_kernels)
-warpbook_test(ptx_hopper SOURCES hopper_test.cu LIBRARIES warpbook_kernels)
+warpbook_test(ptx_hopper SOURCES hopper_test.cu wgmma_test.cu LIBRARIES warpbook_kernels)
 warpbook_test(ptx_cluster SOURCES cluster_test.cu LIBRARIES warpbook_kernels)
 
 if(WARPBOOK_BACKEND STREQUAL "cpu")

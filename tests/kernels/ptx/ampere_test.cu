@@ -34,6 +34,17 @@ __global__ void load_numbered_matrices(unsigned* words) {
   for (int matrix = 0; matrix < 4; ++matrix) words[32 * matrix + lane] = mine[matrix];
 }
 
+__global__ void transpose_by_loading(std::uint16_t* matrices) {
+  __shared__ uint4 rows[32];
+  const unsigned lane = threadIdx.x;
+  rows[lane] = reinterpret_cast<const uint4*>(matrices)[lane];
+  __syncwarp();
+  std::uint32_t mine[4];
+  ptx::load_matrices_transposed(mine, &rows[lane]);
+  auto* const words = reinterpret_cast<std::uint32_t*>(matrices);
+  for (int matrix = 0; matrix < 4; ++matrix) words[32 * matrix + lane] = mine[matrix];
+}
+
 template <class T>
 __global__ void multiply_twice(const T* a, const T* b, float* c) {
   if constexpr (ptx::has_mma) {
@@ -82,6 +93,13 @@ TEST_CASE("ldmatrix gives lane n the n-th word of each matrix") {
   std::vector<unsigned> expected(128);
   std::iota(expected.begin(), expected.end(), 0);
   CHECK(after_kernel(words) == expected);
+}
+
+TEST_CASE("ldmatrix.trans transposes each matrix") {
+  need_instructions_of(MainLoop::mma);
+  const DeviceBuffer<std::uint16_t> matrices(numbered_matrices(false));
+  transpose_by_loading<<<1, 32>>>(matrices.data());
+  CHECK(after_kernel(matrices) == numbered_matrices(true));
 }
 
 TEMPLATE_TEST_CASE("mma.sync accumulates in the documented layout", "", half, nv_bfloat16, float) {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <numeric>
 
 #include "kernels/gemm/wgmma_loop.cuh"
@@ -21,8 +22,10 @@ int swizzled(int row, int column) {
   return row * box_columns + ((column / 4) ^ (row % 8)) * 4 + column % 4;
 }
 
+enum class MapKind { matrix, patch, im2col };
+
 struct Corner {
-  bool is_im2col;
+  MapKind kind;
   int x, y, z, image, col_offset, row_offset;
 };
 
@@ -33,9 +36,11 @@ __global__ void load_box(const __grid_constant__ CUtensorMap map, Corner at, flo
     ptx::mbarrier_init(&shared.barrier, 1);
     ptx::fence_for_async_units();
     ptx::mbarrier_arrive_expecting(&shared.barrier, sizeof shared.box);
-    if (at.is_im2col) {
+    if (at.kind == MapKind::im2col) {
       ptx::tma_load_im2col(shared.box, map, &shared.barrier, at.x, at.y, at.z, at.image,
                            at.col_offset, at.row_offset);
+    } else if (at.kind == MapKind::patch) {
+      ptx::tma_load(shared.box, map, &shared.barrier, at.x, at.y, at.z, at.image);
     } else {
       ptx::tma_load(shared.box, map, &shared.barrier, at.x, at.y, at.z);
     }
@@ -55,7 +60,11 @@ __global__ void store_numbered_box(const __grid_constant__ CUtensorMap map, Corn
     float* const box = dynamic_shared_memory<float>();
     for (int i = 0; i < box_rows * box_columns; ++i) box[i] = i;
     ptx::fence_for_async_units();
-    ptx::tma_store(map, box, at.x, at.y, at.z);
+    if (at.kind == MapKind::patch) {
+      ptx::tma_store(map, box, at.x, at.y, at.z, at.image);
+    } else {
+      ptx::tma_store(map, box, at.x, at.y, at.z);
+    }
     ptx::tma_store_commit();
     ptx::tma_store_wait<0>();
   }
@@ -92,57 +101,35 @@ __global__ void hand_over(int* received) {
   }
 }
 
-template <class T, int Columns>
-__global__ void multiply_stage(const T* a, const T* b, float* c) {
+__global__ void elect_twice(int* votes) {
   if constexpr (ptx::has_wgmma) {
-    auto& stage = *dynamic_shared_memory<ProductStage<T, 64, Columns>>();
-    using Chunk = Vector<T, chunk_elements<T>>;
-    for (int i = threadIdx.x; i < Columns * chunks_per_row; i += blockDim.x) {
-      if (i < 64 * chunks_per_row)
-        stage.a.chunk(i / 8, i % 8) = reinterpret_cast<const Chunk*>(a)[i];
-      stage.b.chunk(i / 8, i % 8) = reinterpret_cast<const Chunk*>(b)[i];
-    }
-    ptx::fence_for_async_units();
-    __syncthreads();
-
-    float sums[Columns / 8][4];
-    for (int i = 0; i < Columns / 2; ++i) sums[i / 4][i % 4] = 1000;  // the first slice drops this
-    ptx::wgmma_receive(sums);
-    ptx::wgmma_begin();
-    for (int slice = 0; slice < slices_per_step; ++slice) {
-      ptx::wgmma<T>(sums, wgmma::describe_rows(&stage.a) + 2 * slice,
-                    wgmma::describe_rows(&stage.b) + 2 * slice, slice > 0);
-    }
-    ptx::wgmma_commit();
-    ptx::wgmma_wait<0>();
-    ptx::wgmma_receive(sums);
-
-    const int row = threadIdx.x / 32 * 16 + threadIdx.x % 32 / 4;
-    for (int j = 0; j < Columns / 8; ++j) {
-      for (int i = 0; i < 4; ++i)
-        c[(row + i / 2 * 8) * Columns + 8 * j + threadIdx.x % 4 * 2 + i % 2] = sums[j][i];
-    }
+    const bool first = ptx::is_elected();
+    const bool second = ptx::is_elected();
+    votes[threadIdx.x] = int{first} + int{second};
   }
 }
 
-template <class T, int Columns>
-void check_wgmma() {
-  const auto a = small_integers<T>(64 * stage_depth<T>, 1);
-  const auto b = small_integers<T>(Columns * stage_depth<T>, 2);
-  const DeviceBuffer<T> device_a(a);
-  const DeviceBuffer<T> device_b(b);
-  const DeviceBuffer<float> c(64 * Columns);
-  multiply_stage<T, Columns><<<1, 128, sizeof(ProductStage<T, 64, Columns>)>>>(
-      device_a.data(), device_b.data(), c.data());
-  const bool is_exact = after_kernel(c) == product_of(a, b, stage_depth<T>);
-  CAPTURE(Columns);
-  CHECK(is_exact);
+__global__ void pass_through_stmatrix(std::uint16_t* matrices, bool transposes) {
+  if constexpr (ptx::has_wgmma) {
+    __shared__ uint4 rows[32];
+    const unsigned lane = threadIdx.x;
+    const auto* const words = reinterpret_cast<const std::uint32_t*>(matrices);
+    std::uint32_t mine[4];
+    for (int matrix = 0; matrix < 4; ++matrix) mine[matrix] = words[32 * matrix + lane];
+    if (transposes) {
+      ptx::store_matrices_transposed(&rows[lane], mine);
+    } else {
+      ptx::store_matrices(&rows[lane], mine);
+    }
+    __syncwarp();
+    reinterpret_cast<uint4*>(matrices)[lane] = rows[lane];
+  }
 }
 
 // Two matrices of 10 × 40, and a box that hangs over the second one's bottom right corner.
 constexpr int rows = 10;
 constexpr int columns = 40;
-constexpr Corner overhang{false, 16, 3, 1};
+constexpr Corner overhang{MapKind::matrix, 16, 3, 1};
 
 CUtensorMap two_matrices(const DeviceBuffer<float>& tensor, DataType type) {
   return matrix_map({tensor.data(), type, rows, columns, 2, columns, rows * columns}, box_rows);
@@ -153,6 +140,32 @@ void for_each_inside(const Visit& visit) {
   for (int row = overhang.y; row < rows; ++row) {
     for (int column = overhang.x; column < columns; ++column) {
       visit(swizzled(row - overhang.y, column - overhang.x), (rows + row) * columns + column);
+    }
+  }
+}
+
+// Two images of 5 × 6 pixels, and patches of 2 × 8 whose channels also run past the last.
+constexpr int height = 5;
+constexpr int width = 6;
+constexpr int channels = 40;
+constexpr int patch_width = 8;
+constexpr Corner top_left{MapKind::patch, 16, -1, -1, 1};  // only a load may start outside
+constexpr Corner bottom_right{MapKind::patch, 16, 3, 4, 0};
+
+CUtensorMap two_images(const DeviceBuffer<float>& tensor) {
+  return patch_map({tensor.data(), DataType::fp32, 2, height, width, channels},
+                   {box_rows / patch_width, patch_width});
+}
+
+template <class Visit>
+void for_each_in_image(const Corner& at, const Visit& visit) {
+  for (int pixel = 0; pixel < box_rows; ++pixel) {
+    const int row = at.z + pixel / patch_width;
+    const int col = at.y + pixel % patch_width;
+    if (row < 0 || row >= height || col < 0 || col >= width) continue;
+    for (int channel = at.x; channel < channels; ++channel) {
+      visit(swizzled(pixel, channel - at.x),
+            ((at.image * height + row) * width + col) * channels + channel);
     }
   }
 }
@@ -175,6 +188,26 @@ TEST_CASE("a TMA store undoes the swizzle, and writes nothing outside the tensor
   for_each_inside([&](int in_box, int in_tensor) { expected[in_tensor] = in_box; });
   store_numbered_box<<<1, 1, sizeof(BoxAndBarrier)>>>(two_matrices(tensor, DataType::fp32),
                                                       overhang);
+  CHECK(after_kernel(tensor) == expected);
+}
+
+TEST_CASE("a TMA load of a patch reads zeros beyond each edge of its image") {
+  need_instructions_of(MainLoop::wgmma);
+  const std::vector<float> values = numbered(2 * height * width * channels);
+  const DeviceBuffer<float> tensor(values);
+  for (const Corner& at : {top_left, bottom_right}) {
+    std::vector<float> expected(box_rows * box_columns);
+    for_each_in_image(at, [&](int in_box, int in_tensor) { expected[in_box] = values[in_tensor]; });
+    CHECK(loaded_box(two_images(tensor), at) == expected);
+  }
+}
+
+TEST_CASE("a TMA store of a patch spills into no other pixel, row or image") {
+  need_instructions_of(MainLoop::wgmma);
+  std::vector<float> expected(2 * height * width * channels, -1);
+  const DeviceBuffer<float> tensor(expected);
+  for_each_in_image(bottom_right, [&](int in_box, int in_tensor) { expected[in_tensor] = in_box; });
+  store_numbered_box<<<1, 1, sizeof(BoxAndBarrier)>>>(two_images(tensor), bottom_right);
   CHECK(after_kernel(tensor) == expected);
 }
 
@@ -210,7 +243,7 @@ TEST_CASE("an im2col load walks on through rows and images, with zeros for the p
     }
   }
   const CUtensorMap map = im2col_map(tensor.data(), DataType::fp32, shape, box_rows);
-  CHECK(loaded_box(map, {true, 0, 1, 1, 0, 2 * filter_col, filter_row}) == expected);
+  CHECK(loaded_box(map, {MapKind::im2col, 0, 1, 1, 0, 2 * filter_col, filter_row}) == expected);
 }
 
 TEST_CASE("mbarriers and named barriers hand values over, phase after phase") {
@@ -220,11 +253,21 @@ TEST_CASE("mbarriers and named barriers hand values over, phase after phase") {
   CHECK(after_kernel(received) == std::vector{0, 10, 20, 30, 40});
 }
 
-TEMPLATE_TEST_CASE("wgmma multiplies a swizzled stage, at every width", "", half, nv_bfloat16,
-                   float) {
+TEST_CASE("elect.sync picks one lane of each warp, and the same one again") {
   need_instructions_of(MainLoop::wgmma);
-  check_wgmma<TestType, 64>();
-  check_wgmma<TestType, 128>();
-  check_wgmma<TestType, 160>();
-  check_wgmma<TestType, 256>();
+  const DeviceBuffer<int> device_votes(64);
+  elect_twice<<<1, 64>>>(device_votes.data());
+  const std::vector<int> votes = after_kernel(device_votes);
+  for (auto warp = votes.begin(); warp != votes.end(); warp += 32) {
+    CHECK(std::count(warp, warp + 32, 2) == 1);
+    CHECK(std::count(warp, warp + 32, 0) == 31);
+  }
+}
+
+TEST_CASE("stmatrix takes the n-th word of each matrix from lane n, and can transpose") {
+  need_instructions_of(MainLoop::wgmma);
+  const bool transposes = GENERATE(false, true);
+  const DeviceBuffer<std::uint16_t> matrices(numbered_matrices(false));
+  pass_through_stmatrix<<<1, 32>>>(matrices.data(), transposes);
+  CHECK(after_kernel(matrices) == numbered_matrices(transposes));
 }

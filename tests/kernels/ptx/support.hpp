@@ -1,6 +1,7 @@
 // The tests here expect the same bits from an instruction and from its CPU twin.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,15 @@ std::vector<float> product_of(const std::vector<T>& a, const std::vector<T>& b, 
     }
   }
   return product;
+}
+
+/// Four matrices of 8 × 8, numbered along their rows or, if transposed, down their columns.
+inline std::vector<std::uint16_t> numbered_matrices(bool is_transposed) {
+  std::vector<std::uint16_t> values(4 * 64);
+  for (int i = 0; i < 4 * 64; ++i) {
+    values[i] = is_transposed ? i / 64 * 64 + i % 8 * 8 + i / 8 % 8 : i;
+  }
+  return values;
 }
 
 template <class T>
