@@ -15,8 +15,8 @@ warpbook_sources(warpbook_kernels
   conv/implicit_gemm/few_channels/by_wgmma.cu
   conv/implicit_gemm/halo.cu
   conv/implicit_gemm/implicit_gemm.cpp
-  conv/implicit_gemm/narrow_groups.cu
-  conv/implicit_gemm/narrow_groups_plan.cu
+  conv/implicit_gemm/narrow_groups/narrow_groups.cu
+  conv/implicit_gemm/narrow_groups/plan.cu
   conv/implicit_gemm/packing.cu
   conv/implicit_gemm/planar.cu
   conv/algorithms.cpp

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <optional>
 
+#include "kernels/tuning/plan_timer.hpp"
+
 namespace warpbook::bench {
 namespace {
 
@@ -31,7 +33,8 @@ Team pick_team(const Layer& layer, const Rules& rules, const ConvOptions& entry,
       const bool gives_up = effort == Effort::unless_slow && spent > stragglers_microseconds &&
                             arena.is_straggling(search.best());
       Candidate& candidate = ours.of(plan);
-      if (effort != Effort::none && !gives_up) measure(candidate);
+      const bool is_worth_a_call = !tuning::is_beyond_hope(plan, search.best());
+      if (effort != Effort::none && !gives_up && is_worth_a_call) measure(candidate);
       if (gives_up && std::isnan(candidate.result.microseconds)) team.is_cut_short = true;
       return candidate.result.cost();
     };

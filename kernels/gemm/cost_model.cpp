@@ -6,8 +6,7 @@
 namespace warpbook {
 namespace {
 
-// The rates are fitted to the times of single kernels on an H200: see docs/performance-fp32.md.
-constexpr double cycles_per_microsecond = 1700;
+// The rates are fitted to the times of single kernels on an H200: see docs/tuning.md.
 constexpr double launch_microseconds = 2;
 
 // What one multiprocessor does in a cycle.

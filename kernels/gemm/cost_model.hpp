@@ -9,6 +9,8 @@
 
 namespace warpbook {
 
+inline constexpr double cycles_per_microsecond = 1700;
+
 struct ProductCost {
   GemmSize size;
   int element_bytes;

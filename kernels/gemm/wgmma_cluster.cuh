@@ -67,7 +67,7 @@ __device__ __forceinline__ void add_up_shares(const typename C::PartialSums& par
        quad += gridDim.y * C::threads) {
     const int row = is_row_major ? quad / quads_per_row : quad % C::rows;
     const int column = 4 * (is_row_major ? quad % quads_per_row : quad / C::rows);
-    if (tile.row + row >= output.rows) continue;
+    if (tile.row + row >= output.rows || tile.column + column >= output.columns) continue;
 
     float4 shares[most_cluster_blocks]{};
 #pragma unroll
@@ -113,10 +113,10 @@ __global__ void __launch_bounds__(C::threads)
     }
     __syncwarp();
     ptx::let_next_grid_start();
-    ptx::cluster_arrive();
+    ptx::cluster_arrive_for_shared();
     ptx::cluster_wait();
     add_up_shares<C>(ring.template reused_as<typename C::PartialSums>(), output, tile);
-    ptx::cluster_arrive();  // no block may leave while another still reads its sums
+    ptx::cluster_arrive_for_shared();  // no block may leave while another still reads its sums
     ptx::cluster_wait();
   }
 }

@@ -19,16 +19,22 @@ namespace warpbook::ptx {
 // wait for the rest of the warp, so a lane cannot arrive ahead of the others.
 
 __device__ __forceinline__ void cluster_arrive() {
-#if CUDART_VERSION >= 12080  // which can release shared memory alone, and need not wait for L2
+  asm volatile("barrier.cluster.arrive.release;" ::: "memory");
+}
+
+/// Quicker, as it does not wait for L2. But it orders only what this thread has written to its own
+/// block's shared memory, and those loads whose values it has used.
+__device__ __forceinline__ void cluster_arrive_for_shared() {
+#if CUDART_VERSION >= 12080
   asm volatile(
       "fence.release.sync_restrict::shared::cta.cluster; barrier.cluster.arrive.relaxed;" ::
           : "memory");
 #else
-  asm volatile("barrier.cluster.arrive.release;" ::: "memory");
+  cluster_arrive();
 #endif
 }
 
-/// Waits until all have arrived. What they had written to their shared memory can then be read.
+/// Waits until all have arrived. What they wrote before they did can then be read.
 __device__ __forceinline__ void cluster_wait() {
   asm volatile("barrier.cluster.wait.acquire;" ::: "memory");
 }

@@ -20,13 +20,20 @@ constexpr double hopeless_prediction_factor = 2;
 
 }  // namespace
 
+bool is_beyond_hope(const ConvPlan& plan, double best_microseconds) {
+  constexpr double worst_misjudgement = 30;
+  return plan.predicted_microseconds() >
+         std::max(slow_call, worst_misjudgement * best_microseconds);
+}
+
 PlanTimer::PlanTimer(const ConvTensors& tensors) : tensors_(tensors) {
   CUDA_CHECK(cudaDeviceSynchronize());
 }
 
 double PlanTimer::microseconds(const ConvPlan& plan) {
   const double predicted = plan.predicted_microseconds();
-  const bool is_hopeless = !on_gpu && predicted > hopeless_prediction_factor * best_predicted_;
+  const bool is_hopeless = on_gpu ? is_beyond_hope(plan, best_)
+                                  : predicted > hopeless_prediction_factor * best_predicted_;
   if (is_hopeless || !reserve_workspace(plan.workspace_bytes())) {
     return std::numeric_limits<double>::infinity();
   }

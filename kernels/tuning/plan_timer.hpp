@@ -10,6 +10,10 @@
 
 namespace warpbook::tuning {
 
+/// Whether the cost model puts a plan so far behind a measured time that even one call is a waste.
+/// On a large depthwise layer, the tiled products take seconds each.
+bool is_beyond_hope(const ConvPlan& plan, double best_microseconds);
+
 class PlanTimer {
  public:
   /// Waits for the device, which may still be filling the tensors.

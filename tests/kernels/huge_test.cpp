@@ -56,6 +56,37 @@ TEST_CASE("huge tensors in fp16, on each kind of depthwise kernel", "[full][huge
   }
 }
 
+TEST_CASE("huge tensors in fp16, on each kernel with a loop or an operand of its own",
+          "[full][huge]") {
+  exit_without_a_large_gpu();
+  struct Case {
+    std::string kernel;
+    Layout layout;
+    ConvShape shape;
+  };
+  // clang-format off
+  const std::vector<Case> cases{
+      {"halo",          Layout::nhwc, { 33, 64, 1024, 1024, 64, 3, 3, {1, 1}, {1, 1}}},
+      {"planar",        Layout::nchw, { 33, 64, 1024, 1024, 64, 1, 1}},
+      {"narrow groups", Layout::nhwc, { 33, 64, 1024, 1024, 64, 3, 3, {1, 1}, {1, 1}, {1, 1}, 8}},
+      {"few channels",  Layout::nhwc, {520,  4, 1024, 1024, 16, 3, 3, {2, 2}, {1, 1}}},
+      {"few channels",  Layout::nchw, {520,  4, 1024, 1024, 16, 3, 3, {2, 2}, {1, 1}}},
+  };
+  // clang-format on
+  for (const Case& tested : cases) {
+    std::vector<ConvPlan> plans =
+        ConvPlan::all({tested.shape, DataType::fp16, tested.layout}, {"implicit_gemm"});
+    std::erase_if(plans, [&](const ConvPlan& plan) {
+      return plan.kernel_name().find(tested.kernel) == std::string::npos;
+    });
+    if (plans.empty() && !why_unavailable(MainLoop::wgmma, DataType::fp16).empty()) {
+      WARN(tested.kernel << " was not run: this GPU does not have it");
+      continue;
+    }
+    check_plans(plans, {.with_bias = true});
+  }
+}
+
 TEST_CASE("huge tensors in fp32, whole and in chunks", "[full][huge]") {
   check_huge_layers(DataType::fp32, {{"implicit_gemm"}, {"im2col"}, {"winograd4"}, {"fft_tiled"}});
 }

@@ -30,7 +30,6 @@ std::vector<ConvKernel> kernels(const ConvProblem& problem, const Device& device
 
 double predict_blocks(const ConvProblem& problem, std::int64_t blocks, const BlockCost& cost,
                       const Device& device) {
-  constexpr double cycles_per_microsecond = 1700;
   const double launch = predict_simple_kernel(0, 0, device);
   const double elements = problem.shape.input_size() + problem.shape.output_size();
   const double memory =

@@ -53,7 +53,7 @@ Choice choice_of(const Window& window, int rows, const ConvProblem& problem, con
 std::vector<Choice> best_choices(const Window& window, const ConvProblem& problem,
                                  const Device& device) {
   constexpr int tallest = 64;
-  constexpr std::size_t offered = 3;
+  constexpr std::size_t offered = 5;
   const int height = problem.shape.out_height();
   std::vector<Choice> choices;
   for (int rows = 1; rows <= std::min(height, tallest); ++rows) {

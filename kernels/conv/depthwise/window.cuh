@@ -80,6 +80,13 @@ class StripReader {
     prefetched_ = next_ + std::int64_t{col} * tap_bytes.col;
   }
 
+  /// The first rows can be on their way while the grid before is ending.
+  __device__ __forceinline__ void prefetch_first_rows() {
+    prefetched_ -= tap_bytes_.row;
+#pragma unroll
+    for (int rows_ahead = 0; rows_ahead < max(W.lead, W.stride); ++rows_ahead) prefetch(rows_ahead);
+  }
+
   /// Registers hold too few rows to cover the latency of memory, so L2 is asked for later ones.
   __device__ __forceinline__ void prefetch(int rows_ahead) {
     prefetched_ += tap_bytes_.row;
@@ -116,11 +123,11 @@ __global__ void __launch_bounds__(sliding_threads, windows[Index].blocks)
   constexpr int oldest = W.open_rows() - 1;
   const ThreadTile tile = grid.my_tile();
   StripReader<T, W> reader(input, grid, tile, tap_bytes);
+  reader.prefetch_first_rows();
+  if (tile.exists) ptx::prefetch(all_weights + std::int64_t{tile.filter} * taps);
   ptx::wait_for_previous_grid();
   ptx::let_next_grid_start();
 
-#pragma unroll
-  for (int rows_ahead = 1; rows_ahead < W.lead; ++rows_ahead) reader.prefetch(rows_ahead);
   typename StripReader<T, W>::Row arriving[W.stride];
 #pragma unroll
   for (auto& row : arriving) reader.load(row);

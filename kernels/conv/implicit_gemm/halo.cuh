@@ -150,7 +150,6 @@ __device__ __forceinline__ void consume(Shared<T, PatchHeight>& shared, int cons
   epilogue.finish();
 }
 
-/// blockIdx.x picks 64 filters, which the block keeps while it works through many patches.
 template <class T, int PatchHeight>
 __global__ void __launch_bounds__(threads, 1)
     kernel(const __grid_constant__ Maps maps,

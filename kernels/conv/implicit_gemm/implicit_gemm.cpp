@@ -1,6 +1,6 @@
 #include "kernels/conv/implicit_gemm/implicit_gemm.hpp"
 
-#include "kernels/conv/implicit_gemm/narrow_groups.hpp"
+#include "kernels/conv/implicit_gemm/narrow_groups/narrow_groups.hpp"
 #include "kernels/conv/implicit_gemm/packing.hpp"
 
 namespace warpbook::implicit_gemm {

@@ -1,11 +1,13 @@
-// How sums leave the halo kernel. There a fragment is 16 filters × one row of a patch, which is the
-// wrong way round for NHWC, so it is transposed on its way into a box of pixels × 128 bytes.
+// How sums leave the halo kernel, and the wgmma kernel for first layers. In both a fragment is 16
+// filters × one row of a patch, which is the wrong way round for NHWC, so it is transposed on its
+// way into a box of pixels × 128 bytes.
 // In 16 bits the box holds the whole patch. Floats cross it in two passes, half the rows in each:
 //
 //   16 bits   │ all rows, filters 0 to 63                                   │
 //   floats    │ half the rows, filters 0 to 31 │ the same, filters 32 to 63 │
 #pragma once
 
+#include "kernels/conv/implicit_gemm/filter_tile.cuh"
 #include "kernels/gemm/wgmma_epilogue.cuh"
 
 namespace warpbook::halo {
@@ -13,11 +15,7 @@ namespace warpbook::halo {
 using wgmma::warpgroup_threads;
 
 inline constexpr int patch_width = swizzle_rows;
-inline constexpr int tile_filters = wgmma::slab_rows;
-
-__device__ inline int first_filter() {
-  return blockIdx.x * tile_filters;
-}
+static_assert(tile_filters == wgmma::slab_rows);
 
 template <class T, int PatchHeight>
 using PatchBox = SwizzledRows<T, PatchHeight * patch_width>;

@@ -94,15 +94,15 @@ __device__ __forceinline__ void multiply(RunSums (&sums)[warp_runs], const Share
     }
 
     WeightStep<T>& weights = shared.weights[slice / slices_per_step];
-    const int chunk = slice % slices_per_step * chunks_per_slice + lane / 16;
+    const int chunk = slice % slices_per_step * chunks_per_slice + lane / 8 % 2;
 #pragma unroll
     for (int j = 0; j < filter_fragments; j += 2) {
       std::uint32_t b[4];
-      ptx::load_matrices(b, &weights.chunk(j * fragment_columns + lane % 16, chunk));
+      ptx::load_matrices(b, &weights.chunk((j + lane / 16) * fragment_columns + lane % 8, chunk));
 #pragma unroll
       for (int run = 0; run < warp_runs; ++run) {
-        multiply_fragments<T, Split>(sums[run][j], a[run], {b[0], b[2]});
-        multiply_fragments<T, Split>(sums[run][j + 1], a[run], {b[1], b[3]});
+        multiply_fragments<T, Split>(sums[run][j], a[run], {b[0], b[1]});
+        multiply_fragments<T, Split>(sums[run][j + 1], a[run], {b[2], b[3]});
       }
     }
   }

@@ -8,6 +8,7 @@
 
 #include <climits>
 
+#include "kernels/conv/implicit_gemm/filter_tile.cuh"
 #include "kernels/conv/strides.hpp"
 #include "kernels/divisor.cuh"
 #include "kernels/gemm/stage.cuh"
@@ -16,7 +17,6 @@
 
 namespace warpbook::few_channels {
 
-inline constexpr int tile_filters = 64;
 inline constexpr int most_teams = 4;
 inline constexpr int team_warps = 4;
 inline constexpr int team_threads = team_warps * warp_threads;
@@ -24,11 +24,6 @@ inline constexpr int rows_in_flight = 20;  // of a halo, for each thread
 
 template <class T>
 using WeightStep = SwizzledRows<T, tile_filters>;
-
-/// blockIdx.x picks 64 filters, which the block keeps while it works through many tiles.
-__device__ inline int first_filter() {
-  return blockIdx.x * tile_filters;
-}
 
 struct Staging {
   ConvShape shape;

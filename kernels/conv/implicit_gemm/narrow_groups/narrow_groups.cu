@@ -1,10 +1,10 @@
 // Decides whether a problem suits the kernel for narrow groups, and how to launch it.
-#include "kernels/conv/implicit_gemm/narrow_groups.cuh"
+#include "kernels/conv/implicit_gemm/narrow_groups/narrow_groups.cuh"
 
 #include <optional>
 
-#include "kernels/conv/implicit_gemm/narrow_groups.hpp"
-#include "kernels/conv/implicit_gemm/narrow_groups_plan.hpp"
+#include "kernels/conv/implicit_gemm/narrow_groups/narrow_groups.hpp"
+#include "kernels/conv/implicit_gemm/narrow_groups/plan.hpp"
 #include "kernels/conv/implicit_gemm/packing.hpp"
 
 namespace warpbook::narrow_groups {

@@ -99,7 +99,7 @@ __device__ inline int window_at(const Geometry& geometry, const Position& place)
 }
 
 /// The slot whose weights go in a row of B, if `Sharing` fragments belong to the same bundle.
-/// narrow_groups_output.cuh says why.
+/// output.cuh says why.
 template <int Sharing>
 __device__ __forceinline__ int slot_in_row(int row) {
   constexpr int lane_bits = (Sharing - 1) << 1;

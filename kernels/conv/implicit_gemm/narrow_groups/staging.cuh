@@ -1,7 +1,7 @@
 // How the kernel for narrow groups fills its shared memory.
 #pragma once
 
-#include "kernels/conv/implicit_gemm/narrow_groups_geometry.cuh"
+#include "kernels/conv/implicit_gemm/narrow_groups/geometry.cuh"
 #include "kernels/ptx/barriers.cuh"
 
 namespace warpbook::narrow_groups {

@@ -13,7 +13,7 @@
 #pragma once
 
 #include "kernels/activation.cuh"
-#include "kernels/conv/implicit_gemm/narrow_groups_geometry.cuh"
+#include "kernels/conv/implicit_gemm/narrow_groups/geometry.cuh"
 #include "kernels/conv/plain_sum.cuh"
 
 namespace warpbook::narrow_groups {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/conv/implicit_gemm/narrow_groups_geometry.cuh"
+#include "kernels/conv/implicit_gemm/narrow_groups/geometry.cuh"
 #include "kernels/launch.cuh"
 
 namespace warpbook::narrow_groups {

@@ -12,7 +12,7 @@
 //   lower pixel      ●  ●  ●
 #pragma once
 
-#include "kernels/conv/implicit_gemm/narrow_groups_geometry.cuh"
+#include "kernels/conv/implicit_gemm/narrow_groups/geometry.cuh"
 #include "kernels/ptx/short_mma.cuh"
 
 namespace warpbook::narrow_groups {

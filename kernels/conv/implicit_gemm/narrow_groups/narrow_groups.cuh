@@ -2,12 +2,12 @@
 //
 // A block takes a run of neighbouring groups, whose channels lie side by side in NHWC. It keeps
 // their weights, stages each input pixel of a tile just once, and multiplies straight from those.
-// narrow_groups_geometry.cuh explains the words.
+// geometry.cuh explains the words.
 #pragma once
 
-#include "kernels/conv/implicit_gemm/narrow_groups_multiply.cuh"
-#include "kernels/conv/implicit_gemm/narrow_groups_output.cuh"
-#include "kernels/conv/implicit_gemm/narrow_groups_staging.cuh"
+#include "kernels/conv/implicit_gemm/narrow_groups/multiply.cuh"
+#include "kernels/conv/implicit_gemm/narrow_groups/output.cuh"
+#include "kernels/conv/implicit_gemm/narrow_groups/staging.cuh"
 #include "kernels/launch.cuh"
 #include "kernels/ptx/instruction_set.cuh"
 

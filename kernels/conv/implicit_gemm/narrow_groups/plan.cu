@@ -1,9 +1,11 @@
-#include "kernels/conv/implicit_gemm/narrow_groups_plan.hpp"
+#include "kernels/conv/implicit_gemm/narrow_groups/plan.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <optional>
+
+#include "kernels/gemm/cost_model.hpp"
 
 namespace warpbook::narrow_groups {
 namespace {
@@ -240,7 +242,6 @@ std::optional<LaunchShape> blocks_for(const Choice& choice, const Geometry& geom
 double predict(const Plan& plan, const ConvProblem& problem, Layout output_layout,
                const Device& device) {
   constexpr double launch_microseconds = 0.88;
-  constexpr double cycles_per_microsecond = 1700;
   constexpr double memory_bytes_per_cycle = 14;
   // What keeps it busy.
   constexpr double per_mma = 1.2;
