@@ -53,6 +53,12 @@ struct TapBytes {
   unsigned col;
 };
 
+/// To save a register, the compiler would work such a value out afresh in every step of the loop,
+/// divisions and all. It cannot see through a shuffle, even from a lane to itself.
+__device__ __forceinline__ int kept_in_a_register(int value) {
+  return __shfl_sync(~0U, value, threadIdx.x % warp_threads);
+}
+
 /// Hands out the rows of a thread's strip of input, with zeros for the padding.
 template <class T, Window W>
 class StripReader {
@@ -70,36 +76,39 @@ class StripReader {
     const int first_col = tile.cols.first * W.stride - shape.padding.w;
     next_ = reinterpret_cast<const char*>(
         input + grid.input.offset(tile.image, tile.channel, row_, first_col));
+    int present = 0;
 #pragma unroll
     for (int i = 0; i < W.input_cols(); ++i) {
-      has_col_[i] = is_inside(first_col + i * shape.dilation.w, shape.width);
+      if (is_inside(first_col + i * shape.dilation.w, shape.width)) present |= 1 << i;
     }
     // Threads that share a sector each prefetch it in another column.
     const int col = W.size / 2 + threadIdx.x % (W.cols * W.stride);
-    prefetches_ = is_inside(first_col + col * shape.dilation.w, shape.width);
+    if (is_inside(first_col + col * shape.dilation.w, shape.width)) present |= prefetched_col;
+    present_cols_ = kept_in_a_register(present);
     prefetched_ = next_ + std::int64_t{col} * tap_bytes.col;
   }
 
   /// The first rows can be on their way while the grid before is ending.
   __device__ __forceinline__ void prefetch_first_rows() {
+    constexpr int rows = W.lead > W.stride ? W.lead : W.stride;
     prefetched_ -= tap_bytes_.row;
 #pragma unroll
-    for (int rows_ahead = 0; rows_ahead < max(W.lead, W.stride); ++rows_ahead) prefetch(rows_ahead);
+    for (int rows_ahead = 0; rows_ahead < rows; ++rows_ahead) prefetch(rows_ahead);
   }
 
   /// Registers hold too few rows to cover the latency of memory, so L2 is asked for later ones.
   __device__ __forceinline__ void prefetch(int rows_ahead) {
     prefetched_ += tap_bytes_.row;
-    if (prefetches_ && is_inside(row_ + rows_ahead * dilation_, end_row_))
+    if ((present_cols_ & prefetched_col) != 0 && is_inside(row_ + rows_ahead * dilation_, end_row_))
       ptx::prefetch(prefetched_);
   }
 
   __device__ __forceinline__ void load(Row& row) {
-    const bool has_row = is_inside(row_, end_row_);
+    const int present = is_inside(row_, end_row_) ? present_cols_ : 0;
 #pragma unroll
     for (int i = 0; i < W.input_cols(); ++i) {
       const char* address = next_ + std::uint64_t{tap_bytes_.col} * i;
-      row[i] = row[i].load(reinterpret_cast<const T*>(address), has_row && has_col_[i]);
+      row[i] = row[i].load(reinterpret_cast<const T*>(address), (present & 1 << i) != 0);
     }
     if (W.lead > 0) prefetch(W.lead);
     row_ += dilation_;
@@ -107,10 +116,12 @@ class StripReader {
   }
 
  private:
+  static constexpr int prefetched_col = 1 << W.input_cols();
+
   TapBytes tap_bytes_;
   int dilation_, row_, end_row_;
   const char *next_, *prefetched_;
-  bool has_col_[W.input_cols()], prefetches_;
+  int present_cols_;  // a bit for each that is not padding
 };
 
 /// nvcc cannot launch a kernel with a struct for a template argument, so it takes a table's index.
@@ -123,8 +134,8 @@ __global__ void __launch_bounds__(sliding_threads, windows[Index].blocks)
   constexpr int oldest = W.open_rows() - 1;
   const ThreadTile tile = grid.my_tile();
   StripReader<T, W> reader(input, grid, tile, tap_bytes);
+  const int cols = kept_in_a_register(tile.cols.count);
   reader.prefetch_first_rows();
-  if (tile.exists) ptx::prefetch(all_weights + std::int64_t{tile.filter} * taps);
   ptx::wait_for_previous_grid();
   ptx::let_next_grid_start();
 
@@ -192,7 +203,7 @@ __global__ void __launch_bounds__(sliding_threads, windows[Index].blocks)
     }
 
     if (out_row < 0) continue;
-    epilogue.store(sums[oldest], offset, grid.next_col, tile.cols.count);
+    epilogue.store(sums[oldest], offset, grid.next_col, cols);
     offset += grid.next_row;
   }
 }

@@ -31,7 +31,7 @@ __global__ void add_up(const float4* values, float4* sums, int blocks) {
     wait_for_cluster();
 
     const int place = threads - 1 - threadIdx.x;
-    const bool is_mine = place % blocks == blockIdx.y % blocks;
+    const bool is_mine = place % blocks == static_cast<int>(blockIdx.y) % blocks;
     float4 sum{};
     for (int rank = 0; is_mine && rank < blocks; ++rank) {
       const float4 part = ptx::load_from_block(shared + place, rank);
@@ -56,7 +56,7 @@ __global__ void rotate(float* results, int blocks, int rounds) {
       wait_for_cluster();
       const float4 next = ptx::load_from_block(&value, (blockIdx.y + 1) % blocks);
       wait_for_cluster();
-      if (threadIdx.x != round) continue;
+      if (static_cast<int>(threadIdx.x) != round) continue;
       value = next;
       ptx::mbarrier_arrive(&all_rounds);
     }
