@@ -28,7 +28,8 @@ __device__ void wait_for_cluster() {
 
 __global__ void read_and_exit(int reader) {
   wait_for_cluster();
-  if (blockIdx.y == reader) ptx::load_from_block(dynamic_shared_memory<float4>(), 1 - reader);
+  if (static_cast<int>(blockIdx.y) == reader)
+    ptx::load_from_block(dynamic_shared_memory<float4>(), 1 - reader);
 }
 
 __global__ void read_after_last_arrival() {
@@ -67,7 +68,7 @@ __global__ void arrive_twice() {
 }
 
 __global__ void stay_away(int first_absent) {
-  if (blockIdx.y == 0 || threadIdx.x < first_absent) wait_for_cluster();
+  if (blockIdx.y == 0 || static_cast<int>(threadIdx.x) < first_absent) wait_for_cluster();
   __syncthreads();
 }
 
