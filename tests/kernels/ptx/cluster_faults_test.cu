@@ -26,6 +26,8 @@ __device__ void wait_for_cluster() {
   ptx::cluster_wait();
 }
 
+__global__ void do_nothing() {}
+
 __global__ void read_and_exit(int reader) {
   wait_for_cluster();
   if (static_cast<int>(blockIdx.y) == reader)
@@ -111,8 +113,13 @@ TEST_CASE("a barrier that cannot complete is blamed on the block that stays away
   CHECK_THAT(report_of(stay_away, 1), ContainsSubstring("1 waiting for the rest of its warp"));
 }
 
-// CTest runs this by its tag, with an older device.
-TEST_CASE("a device before sm_90 refuses clusters", "[.before_sm_90]") {
-  CHECK_THROWS_WITH(launch(arrive_twice, two_blocks, Device::current(), nullptr),
-                    ContainsSubstring("cluster misconfiguration"));
+// CTest runs this once more by its tag, with an older device.
+TEST_CASE("only a device before sm_90 refuses clusters", "[before_sm_90]") {
+  const Device device = Device::current();
+  if (device.has_wgmma) {
+    CHECK_NOTHROW(launch(do_nothing, two_blocks, device, nullptr));
+  } else {
+    CHECK_THROWS_WITH(launch(do_nothing, two_blocks, device, nullptr),
+                      ContainsSubstring("cluster misconfiguration"));
+  }
 }
