@@ -64,10 +64,7 @@ const std::vector<ConvShape> larger_shapes{
 
 /// Chosen so that about half of the problems have the alignment that the fast paths need.
 ConvShape random_shape(Seed seed) {
-  std::uint64_t draws = 0;
-  const auto between = [&](int least, int most) {
-    return least + static_cast<int>(random_bits(seed, draws++) % (most - least + 1));
-  };
+  RandomRange between(seed);
   const auto rarely_above = [&](int usual, int most) {
     return between(0, 2) == 0 ? between(usual, most) : usual;
   };

@@ -43,29 +43,14 @@ const std::vector<Case> cases{
 };
 // clang-format on
 
-/// Empty on a GPU that lacks the kernel's instructions.
-std::vector<ConvPlan> plans_for(const Case& tested, DataType type) {
-  const bool is_mma = tested.kernel.starts_with("mma");
-  const MainLoop loop = is_mma ? MainLoop::mma : MainLoop::wgmma;
-  if (const std::string reason = why_unavailable(loop, type); !reason.empty()) {
-    WARN(tested.kernel << " was not run: " << reason);
-    return {};
-  }
-  std::vector<ConvPlan> plans = ConvPlan::all({tested.shape, type, tested.layout},
-                                              {.algorithm = "implicit_gemm", .main_loop = loop});
-  std::erase_if(plans, [&](const ConvPlan& plan) {
-    return plan.kernel_name().find(tested.kernel) == std::string::npos;
-  });
-  INFO(tested.kernel << " for " << describe(tested.shape));
-  REQUIRE_FALSE(plans.empty());
-  return plans;
-}
-
 void check_cases(DataType type, const RandomOperands& operands, bool every_size) {
   for (const Case& tested : cases) {
     if (tested.kernel == "planar" && element_bytes(type) != 2) continue;
-    std::vector<ConvPlan> plans = plans_for(tested, type);
-    if (plans.empty()) continue;
+    const MainLoop loop = tested.kernel.starts_with("mma") ? MainLoop::mma : MainLoop::wgmma;
+    if (!can_run_or_warn(loop)) continue;
+    std::vector<ConvPlan> plans = plans_named(tested.kernel, {tested.shape, type, tested.layout});
+    std::erase_if(plans, [&](const ConvPlan& plan) { return plan.main_loop() != loop; });
+    REQUIRE_FALSE(plans.empty());
     if (!every_size) plans.erase(plans.begin() + 1, plans.end());
     check_plans(plans, operands);
   }

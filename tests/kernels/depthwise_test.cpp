@@ -50,10 +50,7 @@ std::vector<ConvPlan> depthwise_plans(const ConvProblem& problem) {
 }
 
 ConvShape random_shape(Seed seed) {
-  std::uint64_t draws = 0;
-  const auto between = [&](int least, int most) {
-    return least + static_cast<int>(random_bits(seed, draws++) % (most - least + 1));
-  };
+  RandomRange between(seed);
   const auto rarely_above_one = [&](int most) { return between(0, 3) == 0 ? between(1, most) : 1; };
   ConvShape shape;
   shape.batch = between(1, on_gpu ? 20 : 3);

@@ -55,6 +55,22 @@ bool Workspace::canary_is_intact() const {
   return std::count(canary.begin(), canary.end(), canary_value) == std::ssize(canary);
 }
 
+bool can_run_or_warn(MainLoop loop) {
+  const std::string reason = why_unavailable(loop, DataType::fp16);
+  if (!reason.empty()) WARN("not run: " << reason);
+  return reason.empty();
+}
+
+std::vector<ConvPlan> plans_named(const std::string& part, const ConvProblem& problem) {
+  std::vector<ConvPlan> plans = ConvPlan::all(problem, {.algorithm = "implicit_gemm"});
+  std::erase_if(plans, [&](const ConvPlan& plan) {
+    return plan.kernel_name().find(part) == std::string::npos;
+  });
+  INFO(part << " for " << label(problem));
+  REQUIRE_FALSE(plans.empty());
+  return plans;
+}
+
 std::string label(const ConvProblem& problem) {
   return describe(problem.shape) + ", " + std::string(name_of(problem.type)) + " " +
          std::string(name_of(problem.layout));

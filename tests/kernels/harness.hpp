@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <vector>
 
 #include "common/buffer.hpp"
+#include "common/random.hpp"
 #include "common/trial/conv_trial.hpp"
 #include "kernels/conv/conv.hpp"
 
@@ -23,6 +25,25 @@ class Workspace {
   std::size_t bytes_;
   DeviceBuffer<unsigned char> memory_;
 };
+
+/// Seeded whole numbers from `least` to `most`, for making up shapes.
+class RandomRange {
+ public:
+  explicit RandomRange(Seed seed) : seed_(seed) {}
+  int operator()(int least, int most) {
+    return least + static_cast<int>(random_bits(seed_, draws_++) % (most - least + 1));
+  }
+
+ private:
+  Seed seed_;
+  std::uint64_t draws_ = 0;
+};
+
+/// If the device cannot, this says so, so that a test that it did not run is not taken for a pass.
+bool can_run_or_warn(MainLoop loop);
+
+/// Those of implicit GEMM's plans whose kernel has `part` in its name. Fails if there are none.
+std::vector<ConvPlan> plans_named(const std::string& part, const ConvProblem& problem);
 
 std::string label(const ConvProblem& problem);
 std::string label(const ConvPlan& plan);

@@ -41,10 +41,7 @@ const std::vector<ConvShape> network_shapes{
 
 /// Half have three rows, for which a lane may take two pixels.
 ConvShape random_shape(Seed seed) {
-  std::uint64_t draws = 0;
-  const auto between = [&](int least, int most) {
-    return least + static_cast<int>(random_bits(seed, draws++) % (most - least + 1));
-  };
+  RandomRange between(seed);
   ConvShape shape;
   shape.batch = between(1, 5);
   shape.groups = between(1, 3) << between(0, 2);
@@ -61,23 +58,13 @@ ConvShape random_shape(Seed seed) {
 }
 
 std::vector<ConvPlan> narrow_plans(const ConvProblem& problem) {
-  std::vector<ConvPlan> plans = ConvPlan::all(problem, {.algorithm = "implicit_gemm"});
-  std::erase_if(plans, [](const ConvPlan& plan) {
-    return !plan.kernel_name().starts_with("mma narrow groups");
-  });
-  INFO(label(problem));
-  REQUIRE_FALSE(plans.empty());
-  return plans;
-}
-
-bool has_tensor_cores() {
-  return why_unavailable(MainLoop::mma, DataType::fp16).empty();
+  return plans_named("mma narrow groups", problem);
 }
 
 }  // namespace
 
 TEST_CASE("narrow groups are exact on small integers", "[checked]") {
-  if (!has_tensor_cores()) return;
+  if (!can_run_or_warn(MainLoop::mma)) return;
   const ConvShape shape = GENERATE(from_range(small_shapes));
   check_plans(narrow_plans({shape, DataType::fp16, Layout::nhwc}),
               {.small_integers = true, .with_bias = true});
@@ -86,7 +73,7 @@ TEST_CASE("narrow groups are exact on small integers", "[checked]") {
 }
 
 TEST_CASE("narrow groups take tf32, and pointers that are off by one element", "[checked]") {
-  if (!has_tensor_cores()) return;
+  if (!can_run_or_warn(MainLoop::mma)) return;
   const ConvShape shape = GENERATE(from_range(small_shapes));
   check_plans({narrow_plans({shape, DataType::tf32, Layout::nhwc}).front()}, {.with_bias = true});
   check_plans({narrow_plans({shape, DataType::fp16, Layout::nhwc}).front()},
@@ -94,7 +81,7 @@ TEST_CASE("narrow groups take tf32, and pointers that are off by one element", "
 }
 
 TEST_CASE("narrow groups have every epilogue") {
-  if (!has_tensor_cores()) return;
+  if (!can_run_or_warn(MainLoop::mma)) return;
   const Activation activation = GENERATE(from_range(all_activations));
   const bool with_residual = GENERATE(false, true);
   for (const Layout layout : all_layouts) {
@@ -104,7 +91,7 @@ TEST_CASE("narrow groups have every epilogue") {
 }
 
 TEST_CASE("a block of narrow groups takes many tiles, and a lane two pixels", "[racecheck]") {
-  if (!has_tensor_cores()) return;
+  if (!can_run_or_warn(MainLoop::mma)) return;
   const int channels = GENERATE(4, 16, 32);
   const int batch = 2 * current_device_properties().multiProcessorCount;
   const ConvShape shape{batch, 32, 31, 30, 32, 3, 1, {1, 1}, {1, 0}, {1, 1}, 32 / channels};
@@ -117,7 +104,7 @@ TEST_CASE("a block of narrow groups takes many tiles, and a lane two pixels", "[
 }
 
 TEST_CASE("an Inf stays an Inf, and in its own group, where groups share a product") {
-  if (!has_tensor_cores()) return;
+  if (!can_run_or_warn(MainLoop::mma)) return;
   const ConvShape shape = GENERATE(small_shapes[0], small_shapes[5], small_shapes[6]);
   const ConvProblem problem{shape, DataType::fp16, GENERATE(Layout::nhwc, Layout::nchw)};
   std::vector<float> input(shape.input_size());
@@ -142,7 +129,7 @@ TEST_CASE("an Inf stays an Inf, and in its own group, where groups share a produ
 }
 
 TEST_CASE("narrow groups in every type and layout", "[full]") {
-  if (!has_tensor_cores()) return;
+  if (!can_run_or_warn(MainLoop::mma)) return;
   std::vector<ConvShape> shapes = small_shapes;
   for (Seed seed = 0; seed < 24; ++seed) shapes.push_back(random_shape(seed));
   if (on_gpu) shapes.insert(shapes.end(), network_shapes.begin(), network_shapes.end());

@@ -34,14 +34,10 @@ ConvPlan packed_plan(const ConvProblem& problem) {
   return *plan;
 }
 
-bool has_tensor_cores() {
-  return why_unavailable(MainLoop::mma, DataType::fp16).empty();
-}
-
 }  // namespace
 
 TEST_CASE("packing moves every element to its place, from any address", "[checked]") {
-  if (!has_tensor_cores()) return;
+  if (!can_run_or_warn(MainLoop::mma)) return;
   const ConvShape shape = GENERATE(from_range(shapes));
   const ConvPlan halves = packed_plan({shape, DataType::fp16, Layout::nchw});
   check_plans({halves}, {.small_integers = true});
@@ -54,7 +50,7 @@ TEST_CASE("packing moves every element to its place, from any address", "[checke
 }
 
 TEST_CASE("packing copies only what it must") {
-  if (!has_tensor_cores()) return;
+  if (!can_run_or_warn(MainLoop::mma)) return;
   constexpr std::size_t alignment_bytes = 512;
   const auto copied_elements = [](const ConvShape& shape) {
     const ConvPlan plan = packed_plan({shape, DataType::fp16, Layout::nchw});
