@@ -53,7 +53,8 @@ int sets_to_cycle(double bytes_per_set) {
   return static_cast<int>(std::clamp(std::ceil(cycled_bytes / bytes_per_set), fewest, most));
 }
 
-void Arena::load(const ConvShape& shape, DataType type, const std::vector<Layout>& layouts) {
+void Arena::load(const ConvShape& shape, DataType type, const std::vector<Layout>& layouts,
+                 Pass pass) {
   sets_.clear();
   fastest_ = std::numeric_limits<double>::infinity();
   const double bytes = tensor_bytes(shape, type);
@@ -76,7 +77,7 @@ void Arena::load(const ConvShape& shape, DataType type, const std::vector<Layout
 
   for (const Layout layout : layouts) {
     for (int set = 0; set < set_count_; ++set) {
-      sets_[layout].emplace_back(ConvProblem{shape, type, layout},
+      sets_[layout].emplace_back(ConvProblem{shape, type, layout, pass},
                                  RandomOperands{.seed = first_seed + set});
     }
   }

@@ -27,7 +27,8 @@ int sets_to_cycle(double bytes_per_set);
 class Arena {
  public:
   /// Turns to another layer. Throws BadInput if its tensors do not fit on the device.
-  void load(const ConvShape& shape, DataType type, const std::vector<Layout>& layouts);
+  void load(const ConvShape& shape, DataType type, const std::vector<Layout>& layouts,
+            Pass pass = Pass::forward);
 
   /// Times it in a graph, unless a plain call shows that it takes longer than `hopeless`. A very
   /// slow one is called just once, and verified by that call.

@@ -10,6 +10,7 @@
 #include "common/check.hpp"
 #include "common/reference/activation.hpp"
 #include "common/reference/conv.hpp"
+#include "common/reference/conv_gradients.hpp"
 #include "common/trial/trial_tensor.hpp"
 
 namespace warpbook {
@@ -18,17 +19,28 @@ namespace {
 // Up to these sizes, one core computes the whole reference in a fraction of a second.
 constexpr std::int64_t most_whole_outputs = 1 << 20;
 constexpr double most_whole_multiply_adds = 1 << 27;
-constexpr int sample_count = 4096;
 
-bool is_compared_whole(const ConvShape& shape) {
-  return shape.output_size() <= sample_count || (shape.output_size() <= most_whole_outputs &&
-                                                 shape.multiply_adds() <= most_whole_multiply_adds);
+/// A weight's gradient may sum millions of terms, and then fewer are sampled.
+int samples_of(const ConvProblem& problem) {
+  constexpr int most = 4096;
+  if (problem.pass != Pass::wgrad) return most;
+  constexpr double fewest = 64;
+  constexpr double affordable_terms = 1 << 25;
+  return std::clamp<double>(affordable_terms / (problem.terms_per_result() + 1), fewest, most);
+}
+
+bool is_compared_whole(const ConvProblem& problem) {
+  const std::int64_t outputs = problem.result().size();
+  return outputs <= samples_of(problem) ||
+         (outputs <= most_whole_outputs &&
+          problem.shape.multiply_adds() <= most_whole_multiply_adds);
 }
 
 /// Indices of outputs, ascending. On each axis, one in eight is the first and one in eight the
 /// last, since that is where padding and ragged tiles are. Every corner is among them.
-std::vector<std::int64_t> sample_outputs(const ConvShape& shape, Seed seed) {
-  const std::array extents{shape.batch, shape.filters, shape.out_height(), shape.out_width()};
+std::vector<std::int64_t> sample_outputs(const ConvProblem& problem, Seed seed) {
+  const Extents extents = problem.result().as_stored(Layout::nchw);
+  const int sample_count = samples_of(problem);
   constexpr int corners = 1 << 4;
   constexpr int border_odds = 8;
   std::vector<std::int64_t> indices(sample_count);
@@ -111,10 +123,8 @@ struct Reference {
   std::size_t index_of(std::size_t i) const { return samples.empty() ? i : samples[i]; }
 };
 
-TensorOrder output_order(const ConvProblem& problem, int images) {
-  const ConvShape& shape = problem.shape;
-  return {images, shape.filters, std::int64_t{shape.out_height()} * shape.out_width(),
-          problem.layout};
+TensorOrder order_of(const ImageShape& shape, Layout layout) {
+  return {shape.batch, shape.channels, shape.height * shape.width, layout};
 }
 
 Verdict failure(double bound, const Mismatch& wrong) {
@@ -124,8 +134,7 @@ Verdict failure(double bound, const Mismatch& wrong) {
 }  // namespace
 
 struct ConvTrial::State {
-  ConvShape shape;
-  DataType type;
+  ConvProblem problem;
   Activation activation;
   Operand input, weights, bias, residual;
   TrialTensor output;
@@ -134,21 +143,27 @@ struct ConvTrial::State {
 
   State(const ConvProblem& problem, bool with_bias, bool with_residual, Activation activation,
         int margin)
-      : shape(problem.shape),
-        type(problem.type),
+      : problem(problem),
         activation(activation),
-        input(
-            {shape.batch, shape.channels, std::int64_t{shape.height} * shape.width, problem.layout},
-            type, margin),
-        weights({shape.filters, shape.channels_per_group(), shape.taps(), problem.layout}, type,
-                margin),
-        bias({with_bias ? shape.filters : 0, 1, 1, Layout::nchw}, type, margin),
-        residual(output_order(problem, with_residual ? shape.batch : 0), type, margin),
-        output(output_order(problem, shape.batch), type, margin) {}
+        input(order_of(problem.input(), problem.layout), problem.type, margin),
+        weights(order_of(problem.weights(), problem.layout), problem.type, margin),
+        bias({with_bias ? problem.result().channels : 0, 1, 1, Layout::nchw}, problem.type, margin),
+        residual(
+            order_of(with_residual ? problem.result() : ImageShape{.batch = 0}, problem.layout),
+            problem.type, margin),
+        output(order_of(problem.result(), problem.layout), problem.type, margin) {}
 
   Expected expected_at(std::int64_t index, const HostOperand& host_input,
                        const HostOperand& host_weights) const {
-    Expected sum = reference::conv_output(shape, host_input, host_weights, bias.host, index);
+    const ConvShape& shape = problem.shape;
+    if (problem.pass == Pass::wgrad)
+      return reference::wgrad_output(shape, host_input, host_weights, index);
+    Expected sum = problem.pass == Pass::dgrad
+                       ? reference::dgrad_output(shape, host_input, host_weights, index)
+                       : reference::conv_output(shape, host_input, host_weights, index);
+    const ImageShape result = problem.result();
+    if (!bias.host.empty())
+      sum.add(bias.host[index / result.width / result.height % result.channels]);
     if (!residual.host.empty()) sum.add(residual.host[index]);
     sum.value = reference::activate(activation, sum.value);
     return sum;
@@ -157,9 +172,9 @@ struct ConvTrial::State {
   const Reference& reference() {
     if (known_reference) return *known_reference;
     Reference made;
-    if (!is_compared_whole(shape)) made.samples = sample_outputs(shape, sample_seed);
-    made.outputs.resize(made.samples.empty() ? shape.output_size() : made.samples.size());
-    const double reads = static_cast<double>(made.outputs.size()) * shape.depth();
+    if (!is_compared_whole(problem)) made.samples = sample_outputs(problem, sample_seed);
+    made.outputs.resize(made.samples.empty() ? output.size() : made.samples.size());
+    const double reads = static_cast<double>(made.outputs.size()) * problem.terms_per_result();
     const HostOperand host_input = input.host.prepared_for(reads);
     const HostOperand host_weights = weights.host.prepared_for(reads);
     in_parallel(made.outputs.size(), reads, [&](std::size_t i) {
@@ -237,7 +252,8 @@ Verdict ConvTrial::verify(double bound) const {
 
 Verdict ConvTrial::verify_exact() const {
   std::vector<Expected> rounded = state_->reference().outputs;
-  for (Expected& expected : rounded) expected.value = rounded_to(state_->type, expected.value);
+  for (Expected& expected : rounded)
+    expected.value = rounded_to(state_->problem.type, expected.value);
   return state_->compare_with(rounded, 0);
 }
 

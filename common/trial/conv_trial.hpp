@@ -26,6 +26,7 @@ class ConvTrial {
  public:
   /// Fills the operands on the device, so that they may be larger than the host's memory.
   ConvTrial(const ConvProblem& problem, const RandomOperands& operands);
+  /// Each plays the part of its name in ConvTensors.
   /// Rounds these to the problem's type and puts them in its layout. `bias` and `residual` may be
   /// empty.
   ConvTrial(const ConvProblem& problem, const std::vector<float>& input,

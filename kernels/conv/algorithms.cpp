@@ -17,6 +17,11 @@ std::vector<ConvKernel> unchunked(const ConvProblem& problem, const Device& devi
   return Kernels(problem, device);
 }
 
+template <auto WhyUnsupported>
+std::string forward_only(const ConvProblem& problem) {
+  return problem.pass == Pass::forward ? WhyUnsupported(problem) : "it has only the forward pass";
+}
+
 }  // namespace
 
 std::span<const ConvAlgorithm> conv_algorithms() {
@@ -24,14 +29,14 @@ std::span<const ConvAlgorithm> conv_algorithms() {
   static const ConvAlgorithm table[] = {
     // name            bounds            exact  why unsupported                 kernels
       {"direct",        standard_bounds,  true,  direct::why_unsupported,        unchunked<direct::kernels>},
-      {"implicit_gemm", standard_bounds,  true,  implicit_gemm::why_unsupported, unchunked<implicit_gemm::kernels>},
-      {"precomp_gemm",  standard_bounds,  true,  implicit_gemm::why_unsupported, unchunked<precomp_gemm::kernels>},
-      {"im2col",        standard_bounds,  true,  implicit_gemm::why_unsupported, im2col::kernels},
-      {"depthwise",     standard_bounds,  true,  depthwise::why_unsupported,     unchunked<depthwise::kernels>},
-      {"winograd2",     winograd2_bounds, false, winograd::why_unsupported<2>,   winograd::kernels<2>},
-      {"winograd4",     winograd4_bounds, false, winograd::why_unsupported<4>,   winograd::kernels<4>},
-      {"fft",           standard_bounds,  false, fft::why_unsupported_whole,     fft::whole_kernels},
-      {"fft_tiled",     standard_bounds,  false, fft::why_unsupported_tiled,     fft::tiled_kernels},
+      {"implicit_gemm", standard_bounds,  true,  forward_only<implicit_gemm::why_unsupported>, unchunked<implicit_gemm::kernels>},
+      {"precomp_gemm",  standard_bounds,  true,  forward_only<implicit_gemm::why_unsupported>, unchunked<precomp_gemm::kernels>},
+      {"im2col",        standard_bounds,  true,  forward_only<implicit_gemm::why_unsupported>, im2col::kernels},
+      {"depthwise",     standard_bounds,  true,  forward_only<depthwise::why_unsupported>,     unchunked<depthwise::kernels>},
+      {"winograd2",     winograd2_bounds, false, forward_only<winograd::why_unsupported<2>>,   winograd::kernels<2>},
+      {"winograd4",     winograd4_bounds, false, forward_only<winograd::why_unsupported<4>>,   winograd::kernels<4>},
+      {"fft",           standard_bounds,  false, forward_only<fft::why_unsupported_whole>,     fft::whole_kernels},
+      {"fft_tiled",     standard_bounds,  false, forward_only<fft::why_unsupported_tiled>,     fft::tiled_kernels},
   };
   // clang-format on
   return table;

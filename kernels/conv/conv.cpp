@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/check.hpp"
 #include "kernels/device.hpp"
 
 namespace warpbook {
@@ -104,11 +105,20 @@ ConvPlan ConvPlan::find(const ConvProblem& problem, const ConvOptions& options,
 }
 
 void ConvPlan::run(const ConvTensors& tensors, void* workspace, cudaStream_t stream) const {
-  if (problem_.shape.batch == 0) return;
+  const std::size_t output_bytes = problem_.result().size() * element_bytes(problem_.type);
+  if (output_bytes == 0) return;
+  if (problem_.pass == Pass::wgrad) {
+    if (tensors.bias || tensors.residual || tensors.activation != Activation::none) {
+      throw BadInput("the weights' gradient takes no bias, residual or activation");
+    }
+    if (problem_.shape.batch == 0 && tensors.output) {  // a sum of no terms
+      CUDA_CHECK(cudaMemsetAsync(tensors.output, 0, output_bytes, stream));
+      return;
+    }
+  }
   if (!tensors.input || !tensors.weights || !tensors.output) {
     throw BadInput("the convolution's input, weights or output is a null pointer");
   }
-  const std::size_t output_bytes = problem_.shape.output_size() * element_bytes(problem_.type);
   if (tensors.residual && distance(tensors.residual, tensors.output) < output_bytes) {
     throw BadInput("the convolution's residual must lie apart from its output");
   }

@@ -3,6 +3,11 @@
 //   const ConvPlan plan({shape, DataType::fp16, Layout::nhwc});
 //   const DeviceBuffer<std::byte> workspace(plan.workspace_bytes());
 //   plan.run({input, weights, bias, output}, workspace.data(), stream);
+//
+// Its gradients are plans too:
+//
+//   const ConvPlan dgrad({shape, DataType::fp16, Layout::nhwc, Pass::dgrad});
+//   dgrad.run(ConvTensors::for_dgrad(grad_output, weights, grad_input), workspace, stream);
 #pragma once
 
 #include <cuda_runtime.h>

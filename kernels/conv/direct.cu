@@ -4,7 +4,7 @@
 
 #include "common/arithmetic.hpp"
 #include "kernels/activation.cuh"
-#include "kernels/conv/plain_sum.cuh"
+#include "kernels/conv/plain_gradients.cuh"
 #include "kernels/gemm/cost_model.hpp"
 #include "kernels/launch.cuh"
 
@@ -14,30 +14,30 @@ namespace {
 constexpr int threads = 256;
 constexpr int blocks_per_multiprocessor = 32;  // a few waves, so that the last one is short
 
-/// Outputs are numbered as they lie in memory, so that a warp's stores are contiguous.
-__device__ OutputPosition position_of(std::int64_t index, const ConvShape& shape, Layout layout) {
+/// Elements are numbered as they lie in memory, so that a warp's stores are contiguous.
+__device__ OutputPosition position_of(std::int64_t index, const ImageShape& result, Layout layout) {
   const auto peel = [&](int size) {
     const int digit = index % size;
     index /= size;
     return digit;
   };
   OutputPosition position{};
-  if (layout == Layout::nhwc) position.filter = peel(shape.filters);
-  position.col = peel(shape.out_width());
-  position.row = peel(shape.out_height());
-  if (layout == Layout::nchw) position.filter = peel(shape.filters);
+  if (layout == Layout::nhwc) position.filter = peel(result.channels);
+  position.col = peel(result.width);
+  position.row = peel(result.height);
+  if (layout == Layout::nchw) position.filter = peel(result.channels);
   position.image = index;
   return position;
 }
 
-template <class T>
+/// `Sum` is the definition of one pass.
+template <class T, class Sum>
 __global__ void __launch_bounds__(threads)
-    kernel(const PlainSum<T> sum, const Layout layout, const ConvTensors tensors) {
-  const ConvShape& shape = sum.shape;
-  const std::int64_t outputs = shape.output_size();
+    kernel(const Sum sum, const ImageShape result, const Layout layout, const ConvTensors tensors) {
+  const std::int64_t outputs = result.size();
   for (std::int64_t index = std::int64_t{blockIdx.x} * threads + threadIdx.x; index < outputs;
        index += std::int64_t{gridDim.x} * threads) {
-    const OutputPosition out = position_of(index, shape, layout);
+    const OutputPosition out = position_of(index, result, layout);
     const float bias =
         tensors.bias ? static_cast<float>(static_cast<const T*>(tensors.bias)[out.filter]) : 0.0F;
     float total = sum.at(out) + bias;
@@ -56,14 +56,15 @@ double predict(const ConvProblem& problem, const Device& device) {
   constexpr int threads_to_hide_latency = 1024;
 
   const ConvShape& shape = problem.shape;
+  const double terms = problem.terms_per_result();
+  const double taps = problem.pass == Pass::wgrad ? terms : shape.taps();
   const bool is_uncoalesced = problem.layout == Layout::nhwc && shape.channels_per_group() > 1;
   const double products =
-      instructions_per_product * shape.depth() * (is_uncoalesced ? uncoalesced_slowdown : 1);
+      instructions_per_product * terms * (is_uncoalesced ? uncoalesced_slowdown : 1);
   const double outputs =
-      std::max<double>(shape.output_size(), threads_to_hide_latency * device.multiprocessors);
+      std::max<double>(problem.result().size(), threads_to_hide_latency * device.multiprocessors);
   return predict_simple_kernel(
-      0, outputs * (instructions_per_output + instructions_per_tap * shape.taps() + products),
-      device);
+      0, outputs * (instructions_per_output + instructions_per_tap * taps + products), device);
 }
 
 }  // namespace
@@ -73,14 +74,18 @@ std::string why_unsupported(const ConvProblem& /*problem*/) {
 }
 
 std::vector<ConvKernel> kernels(const ConvProblem& problem, const Device& device) {
-  const ConvShape& shape = problem.shape;
-  const int blocks = std::min<std::int64_t>(ceil_div(shape.output_size(), threads),
+  const ImageShape result = problem.result();
+  const int blocks = std::min<std::int64_t>(ceil_div(result.size(), threads),
                                             blocks_per_multiprocessor * device.multiprocessors);
   const auto run = [=](const ConvTensors& tensors, void* /*workspace*/, cudaStream_t stream) {
-    with_element_type(problem.type, [&](auto element) {
-      using T = decltype(element);
-      launch(kernel<T>, {dim3(blocks), threads}, device, stream, PlainSum<T>(problem, tensors),
-             problem.layout, tensors);
+    with_element_type(problem.type, [&]<class T>(T) {
+      const auto compute = [&]<class Sum>(const Sum& sum) {
+        launch(kernel<T, Sum>, {dim3(blocks), threads}, device, stream, sum, result, problem.layout,
+               tensors);
+      };
+      if (problem.pass == Pass::forward) compute(PlainSum<T>(problem, tensors));
+      if (problem.pass == Pass::dgrad) compute(PlainDgrad<T>(problem, tensors));
+      if (problem.pass == Pass::wgrad) compute(PlainWgrad<T>(problem, tensors));
     });
   };
 

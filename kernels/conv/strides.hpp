@@ -28,6 +28,10 @@ inline Strides input_strides(const ConvShape& shape, Layout layout) {
   return Strides::of(layout, shape.channels, shape.height, shape.width);
 }
 
+inline Strides output_strides(const ConvShape& shape, Layout layout) {
+  return Strides::of(layout, shape.filters, shape.out_height(), shape.out_width());
+}
+
 inline Strides weight_strides(const ConvShape& shape, Layout layout) {
   return Strides::of(layout, shape.channels_per_group(), shape.filter_height, shape.filter_width);
 }

@@ -81,12 +81,12 @@ std::string spell_device() {
 std::string spell(const ConvProblem& problem) {
   const ConvShape& shape = problem.shape;
   return fmt::format(
-      "forward {} {} n={} c={} h={} w={} k={} r={} s={} "
+      "{} {} {} n={} c={} h={} w={} k={} r={} s={} "
       "stride={},{} pad={},{} dilation={},{} groups={}",
-      name_of(problem.type), name_of(problem.layout), shape.batch, shape.channels, shape.height,
-      shape.width, shape.filters, shape.filter_height, shape.filter_width, shape.stride.h,
-      shape.stride.w, shape.padding.h, shape.padding.w, shape.dilation.h, shape.dilation.w,
-      shape.groups);
+      name_of(problem.pass), name_of(problem.type), name_of(problem.layout), shape.batch,
+      shape.channels, shape.height, shape.width, shape.filters, shape.filter_height,
+      shape.filter_width, shape.stride.h, shape.stride.w, shape.padding.h, shape.padding.w,
+      shape.dilation.h, shape.dilation.w, shape.groups);
 }
 
 /// Defaults are left out, so that a new option leaves the old keys as they are.

@@ -72,8 +72,8 @@ std::vector<ConvPlan> plans_named(const std::string& part, const ConvProblem& pr
 }
 
 std::string label(const ConvProblem& problem) {
-  return describe(problem.shape) + ", " + std::string(name_of(problem.type)) + " " +
-         std::string(name_of(problem.layout));
+  return describe(problem.shape) + ", " + std::string(name_of(problem.pass)) + " " +
+         std::string(name_of(problem.type)) + " " + std::string(name_of(problem.layout));
 }
 
 std::string label(const ConvPlan& plan) {
