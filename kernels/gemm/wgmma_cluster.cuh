@@ -33,12 +33,12 @@ struct ClusterConfig {
   using PartialSums = float[Rows][Columns + fragment_columns];
 };
 
-template <class C>
+template <class C, class Loader>
 __device__ __forceinline__ void multiply_share(typename C::Shared& ring, int steps) {
   const int first_row = uniform_warp() / warpgroup_warps * slab_rows;
   typename C::Sums sums{};
   for (int step = 0; step < steps; ++step) {
-    start_step<C>(sums, ring.wait_until_full(step), first_row, step == 0);
+    start_step<C, Loader>(sums, ring.wait_until_full(step), first_row, step == 0);
     ptx::wgmma_wait<1>();
     if (step > 0) ring.release(step - 1);
   }
@@ -57,10 +57,9 @@ __device__ __forceinline__ void multiply_share(typename C::Shared& ring, int ste
 }
 
 /// A thread takes four columns at a time, and its neighbours what lies next to those in the output.
-template <class C>
+template <class C, class Target>
 __device__ __forceinline__ void add_up_shares(const typename C::PartialSums& partial_sums,
-                                              const Output<typename C::Element>& output,
-                                              const TileCorner& tile) {
+                                              const Target& output, const TileCorner& tile) {
   constexpr unsigned quads_per_row = C::columns / 4;
   const bool is_row_major = output.column_stride == 1;
   for (unsigned quad = blockIdx.y * C::threads + threadIdx.x; quad < C::rows * quads_per_row;
@@ -88,17 +87,17 @@ __device__ __forceinline__ void add_up_shares(const typename C::PartialSums& par
   }
 }
 
-/// blockIdx.x picks the tile, and blockIdx.y the share.
-template <class C, class Loader>
+/// blockIdx.x picks the tile, and blockIdx.y the share. A Target is shaped like Output.
+template <class C, class Loader, class Target>
 __global__ void __launch_bounds__(C::threads)
-    cluster_kernel(const __grid_constant__ Loader loader,
-                   const __grid_constant__ Output<typename C::Element> output,
+    cluster_kernel(const __grid_constant__ Loader loader, const __grid_constant__ Target output,
                    const TileGrid grid) {
   if constexpr (ptx::has_wgmma) {
     auto& ring = *dynamic_shared_memory<typename C::Shared>();
     const TileCorner tile = grid.corner(blockIdx.x);
-    const int first_step = loader.steps * blockIdx.y / gridDim.y;
-    const int end_step = loader.steps * (blockIdx.y + 1) / gridDim.y;
+    const int steps = loader.steps_of(tile);
+    const int first_step = steps * blockIdx.y / gridDim.y;
+    const int end_step = steps * (blockIdx.y + 1) / gridDim.y;
     const bool is_producer = uniform_warp() == C::consumer_threads / warp_threads;
     if (threadIdx.x == 0) ring.init(Loader::threads, C::consumer_threads / warp_threads);
     if (is_producer && ptx::is_elected()) loader.prefetch(tile, first_step, end_step);
@@ -106,7 +105,7 @@ __global__ void __launch_bounds__(C::threads)
     ptx::wait_for_previous_grid();
 
     if (!is_producer) {
-      multiply_share<C>(ring, end_step - first_step);
+      multiply_share<C, Loader>(ring, end_step - first_step);
     } else if (ptx::is_elected()) {
       unsigned position = 0;
       loader.template load_steps<C::columns>(ring, position, tile, first_step, end_step);
@@ -121,16 +120,22 @@ __global__ void __launch_bounds__(C::threads)
   }
 }
 
+template <class C, class Loader, class Target>
+void launch_clusters(const Loader& loader, const Target& output, const TileGrid& grid,
+                     int cluster_blocks, const Device& device, cudaStream_t stream) {
+  const LaunchShape shape{dim3(grid.count(), cluster_blocks), C::threads,
+                          sizeof(typename C::Shared), /*starts_early=*/true, cluster_blocks};
+  launch(cluster_kernel<C, Loader, Target>, shape, device, stream, loader, output, grid);
+}
+
 template <int Rows, int Columns, class A>
 void run_in_clusters(const Product<A>& product, int cluster_blocks, const Device& device,
                      cudaStream_t stream) {
   if (!TmaLoader<A>::can_load(product)) return run_gathered(product, device, stream);
   using C = ClusterConfig<typename A::Element, Rows, Columns>;
   const TileGrid grid(product.size, Rows, Columns, order_for(product.size));
-  const LaunchShape shape{dim3(grid.count(), cluster_blocks), C::threads,
-                          sizeof(typename C::Shared), /*starts_early=*/true, cluster_blocks};
-  launch(cluster_kernel<C, TmaLoader<A>>, shape, device, stream,
-         TmaLoader<A>(product, Rows, Columns), product.output, grid);
+  launch_clusters<C>(TmaLoader<A>(product, Rows, Columns), product.output, grid, cluster_blocks,
+                     device, stream);
 }
 
 }  // namespace warpbook::wgmma

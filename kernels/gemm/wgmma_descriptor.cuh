@@ -27,6 +27,27 @@ __device__ __forceinline__ std::uint64_t describe_rows(
          swizzle_128_bytes;
 }
 
+/// A transposed operand's stage is a row of squares. Each holds 64 of its rows, and is what one box
+/// of TMA brings: a line of 128 bytes for each of the step's 64 places along the depth.
+inline constexpr int square_side = 64;
+
+/// The same for that. The field that was unused is the distance from one square to the next.
+__device__ __forceinline__ std::uint64_t describe_squares(const void* first_line) {
+  constexpr std::uint64_t between_squares = square_side * chunks_per_row;
+  return describe_rows(first_line) + ((between_squares - 1) << 16);
+}
+
+/// An operand in a stage, which either way round has its row 64·i at the stage's row 64·i.
+template <bool IsTransposed>
+struct Staged {
+  static constexpr int between_slices =
+      IsTransposed ? square_side / slices_per_step * chunks_per_row : chunks_per_slice;
+
+  __device__ static std::uint64_t describe(const void* first_row) {
+    return IsTransposed ? describe_squares(first_row) : describe_rows(first_row);
+  }
+};
+
 /// Without a swizzle, the chunks of 8 rows lie side by side. The distances count chunks.
 ///
 ///    45                  32   29                         16   13       0

@@ -29,7 +29,12 @@ __device__ __forceinline__ Vector<std::uint32_t, 4> round_fragments(const float 
 }
 
 template <class T>
+class Epilogue;
+
+template <class T>
 struct Destination {
+  using Writer = Epilogue<T>;
+
   CUtensorMap map{};
   Output<T> output;
   bool by_tma;
@@ -49,6 +54,10 @@ struct Destination {
                         output.row_stride, output.batch_stride},
                        fragment_rows);
     }
+  }
+
+  __device__ void prefetch() const {
+    if (by_tma) ptx::prefetch_tensor_map(map);
   }
 };
 

@@ -53,6 +53,8 @@ struct TmaLoader {
   static constexpr int threads = 1;
   static constexpr int prefetched_steps = 4;
   static constexpr bool transposes_a = TmaOperand<A>::is_transposed;
+  static constexpr bool transposes_b = false;
+  static constexpr bool has_empty_tiles = false;
   static constexpr DataType type = Split ? DataType::fp32 : operand_type<Element>;
 
   TmaOperand<A> a;
@@ -69,6 +71,8 @@ struct TmaLoader {
         b(product.b, type, product.has_one_b ? 1 : product.size.batch * (Split ? 2 : 1), columns),
         steps(TmaOperand<A>::steps(product.a)),
         b_matrices(product.has_one_b ? 1 : product.size.batch) {}
+
+  __device__ int steps_of(const TileCorner& /*tile*/) const { return steps; }
 
   /// If the steps divide the stages, each stage always gets the same step. If the columns of tiles
   /// divide the blocks too, it always gets the same B, which then need be loaded only on the first
@@ -130,6 +134,8 @@ struct GatherLoader {
   static constexpr bool by_tma = false;
   static constexpr int threads = warpgroup_threads;
   static constexpr bool transposes_a = false;
+  static constexpr bool transposes_b = false;
+  static constexpr bool has_empty_tiles = false;
 
   A a;
   Dense<Element> b;
@@ -137,6 +143,8 @@ struct GatherLoader {
 
   GatherLoader(const Product<A>& product, int /*rows*/, int /*columns*/)
       : a(product.a), b(product.b), steps(ceil_div(product.size.depth, stage_depth<Element>)) {}
+
+  __device__ int steps_of(const TileCorner& /*tile*/) const { return steps; }
 
   template <int Rows, int Columns, class Ring>
   __device__ void load_tile(Ring& ring, unsigned& position, const TileCorner& tile) const {

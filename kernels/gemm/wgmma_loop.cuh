@@ -54,55 +54,63 @@ struct Config {
 };
 
 /// Starts the products of one step. They run in the background.
-template <class C, bool TransposesA = false>
+template <class C, class Loader>
 __device__ __forceinline__ void start_step(typename C::Sums& sums, typename C::Stage& stage,
                                            int first_row, bool is_first_step) {
-  const std::uint64_t a = describe_rows(stage.a.chunks[first_row]);
-  const std::uint64_t b = describe_rows(stage.b.chunks[0]);
+  using A = Staged<Loader::transposes_a>;
+  using B = Staged<Loader::transposes_b>;
+  const std::uint64_t a = A::describe(stage.a.chunks[first_row]);
+  const std::uint64_t b = B::describe(stage.b.chunks[0]);
   ptx::wgmma_begin();
 #pragma unroll
   for (int slice = 0; slice < slices_per_step; ++slice) {
 #pragma unroll
     for (int slab = 0; slab < C::slabs; ++slab) {
-      const int along = slice * chunks_per_slice;
       const int down = slab * slab_rows * chunks_per_row;
-      // Transposed, each of a slice's 16 places along the depth is a whole row.
-      const int along_a = TransposesA ? slice * 16 * chunks_per_row : along;
-      ptx::wgmma<typename C::Element, C::columns / fragment_columns, TransposesA>(
-          sums[slab], a + down + along_a, b + along, !is_first_step || slice > 0);
+      ptx::wgmma<typename C::Element, C::columns / fragment_columns, Loader::transposes_a,
+                 Loader::transposes_b>(sums[slab], a + down + slice * A::between_slices,
+                                       b + slice * B::between_slices, !is_first_step || slice > 0);
     }
   }
   ptx::wgmma_commit();
 }
 
-template <class C, bool TransposesA>
-__device__ __forceinline__ void consume(typename C::Shared& shared, int consumer, int steps,
-                                        const Destination<typename C::Element>& destination,
+template <class C, class Loader, class Target>
+__device__ __forceinline__ void consume(typename C::Shared& shared, int consumer,
+                                        const Loader& loader, const Target& destination,
                                         const TileGrid& grid) {
-  Epilogue<typename C::Element> epilogue(destination, shared.boxes[consumer], consumer);
+  typename Target::Writer epilogue(destination, shared.boxes[consumer], consumer);
   const int first_row = C::in_turns ? 0 : consumer * C::slabs * slab_rows;
+  const int blocks = gridDim.x;
   typename C::Sums sums{};
 
-  // `turn` counts the block's tiles.
-  for (int turn = C::in_turns ? consumer : 0;; turn += C::in_turns ? 2 : 1) {
-    const int index = blockIdx.x + turn * gridDim.x;
-    if (index >= grid.count()) break;
-    if (C::in_turns && turn > 0) wait_for_turn(consumer);
+  unsigned position = 0;
+  for (int index = blockIdx.x + (C::in_turns ? consumer * blocks : 0); index < grid.count();
+       index += C::in_turns ? 2 * blocks : blocks) {
+    if (C::in_turns && index >= blocks) {  // the other consumer has the tile before
+      position += loader.steps_of(grid.corner(index - blocks));
+      wait_for_turn(consumer);
+    }
 
-    unsigned position = static_cast<unsigned>(turn) * steps;
+    const int steps = loader.steps_of(grid.corner(index));
     for (int step = 0; step < steps; ++step, ++position) {
-      start_step<C, TransposesA>(sums, shared.ring.wait_until_full(position), first_row, step == 0);
+      start_step<C, Loader>(sums, shared.ring.wait_until_full(position), first_row, step == 0);
       ptx::wgmma_wait<1>();  // the step before has ended; this one keeps the tensor cores busy
       if (step > 0) shared.ring.release(position - 1);
     }
-    if (C::in_turns && index + static_cast<int>(gridDim.x) < grid.count()) pass_turn(consumer);
+    if (C::in_turns && index + blocks < grid.count()) pass_turn(consumer);
     const TileCorner tile = grid.corner(index);
     ptx::wgmma_wait<0>();
-    shared.ring.release(position - 1);
+    const bool is_empty = Loader::has_empty_tiles && steps == 0;
+    if (!is_empty) shared.ring.release(position - 1);
 
 #pragma unroll
     for (int slab = 0; slab < C::slabs; ++slab) {
       ptx::wgmma_receive(sums[slab]);
+      if (is_empty) {
+#pragma unroll
+        for (int i = 0; i < C::columns / 2; ++i) sums[slab][i / 4][i % 4] = 0;
+      }
       epilogue.store_slab(sums[slab],
                           {tile.batch, tile.row + first_row + slab * slab_rows, tile.column});
     }
@@ -110,10 +118,11 @@ __device__ __forceinline__ void consume(typename C::Shared& shared, int consumer
   epilogue.finish();
 }
 
-template <class C, class Loader>
+/// A Loader is shaped like TmaLoader. It says which operands it stages transposed, how many steps
+/// each tile has, and whether that may be none. A Target is shaped like Destination.
+template <class C, class Loader, class Target = Destination<typename C::Element>>
 __global__ void __launch_bounds__(C::threads, 1)
-    kernel(const __grid_constant__ Loader loader,
-           const __grid_constant__ Destination<typename C::Element> destination,
+    kernel(const __grid_constant__ Loader loader, const __grid_constant__ Target destination,
            const TileGrid grid) {
   if constexpr (ptx::has_wgmma) {
     auto& shared = *dynamic_shared_memory<typename C::Shared>();
@@ -121,12 +130,14 @@ __global__ void __launch_bounds__(C::threads, 1)
     const int warpgroup = warp / warpgroup_warps;
     const bool is_tma_warp = warp == C::consumers * warpgroup_warps;
     if (threadIdx.x == 0) {
-      if (destination.by_tma) ptx::prefetch_tensor_map(destination.map);
+      destination.prefetch();
       shared.ring.init(Loader::threads, C::consumers_per_tile * warpgroup_warps);
     }
     if constexpr (Loader::by_tma) {
-      if (is_tma_warp && ptx::is_elected())
-        loader.prefetch(grid.corner(blockIdx.x), 0, loader.steps);
+      if (is_tma_warp && ptx::is_elected()) {
+        const TileCorner tile = grid.corner(blockIdx.x);
+        loader.prefetch(tile, 0, loader.steps_of(tile));
+      }
     }
     __syncthreads();
     ptx::wait_for_previous_grid();  // all of the above overlapped its end
@@ -143,12 +154,20 @@ __global__ void __launch_bounds__(C::threads, 1)
     } else {
       if constexpr (C::trades_registers) ptx::take_registers<consumer_registers>();
       if constexpr (C::split) {
-        consume_split<C>(shared, warpgroup, loader.steps, destination, grid);
+        consume_split<C>(shared, warpgroup, loader, destination, grid);
       } else {
-        consume<C, Loader::transposes_a>(shared, warpgroup, loader.steps, destination, grid);
+        consume<C>(shared, warpgroup, loader, destination, grid);
       }
     }
   }
+}
+
+template <class C, class Loader, class Target>
+void launch_loop(const Loader& loader, const Target& destination, const TileGrid& grid, int blocks,
+                 const Device& device, cudaStream_t stream) {
+  const LaunchShape shape{dim3(blocks), C::threads, sizeof(typename C::Shared),
+                          /*starts_early=*/true};
+  launch(kernel<C, Loader, Target>, shape, device, stream, loader, destination, grid);
 }
 
 template <class C, class Loader, class A>
@@ -158,10 +177,8 @@ void run_with(const Product<A>& product, const Device& device, cudaStream_t stre
   int blocks = std::min(grid.count(), device.multiprocessors);
   Loader loader(product, C::rows, C::columns);
   if constexpr (Loader::by_tma) blocks = loader.keep_b(C::stages, grid, blocks);
-  const LaunchShape shape{dim3(blocks), C::threads, sizeof(typename C::Shared),
-                          /*starts_early=*/true};
-  launch(kernel<C, Loader>, shape, device, stream, loader,
-         Destination<typename A::Element>(product.output, product.size.batch), grid);
+  launch_loop<C>(loader, Destination<typename A::Element>(product.output, product.size.batch), grid,
+                 blocks, device, stream);
 }
 
 template <class A>

@@ -44,19 +44,20 @@ __device__ __forceinline__ void multiply_split_step(float (&sums)[Fragments][4],
   ptx::wgmma_receive(sums);
 }
 
-template <class C>
-__device__ __forceinline__ void consume_split(typename C::Shared& shared, int consumer, int steps,
-                                              const Destination<float>& destination,
+template <class C, class Loader, class Target>
+__device__ __forceinline__ void consume_split(typename C::Shared& shared, int consumer,
+                                              const Loader& loader, const Target& destination,
                                               const TileGrid& grid) {
   static_assert(C::slabs == 1, "two sets of sums leave no registers for a second slab");
   constexpr int fragments = C::columns / fragment_columns;
-  Epilogue<float> epilogue(destination, shared.boxes[consumer], consumer);
+  typename Target::Writer epilogue(destination, shared.boxes[consumer], consumer);
   const int first_row = consumer * slab_rows;
   float partial_sums[fragments][4]{};
 
   unsigned position = 0;
   for (int index = blockIdx.x; index < grid.count(); index += gridDim.x) {
     float sums[fragments][4]{};
+    const int steps = loader.steps_of(grid.corner(index));
     for (int step = 0; step < steps; ++step, ++position) {
       multiply_split_step(partial_sums, shared.ring.wait_until_full(position), first_row);
       shared.ring.release(position);

@@ -36,7 +36,9 @@ namespace warpbook::ptx {
                " {" registers "}, " descriptors ", keep, 1, 1" transposes "; }"                   \
                : __VA_ARGS__ : "l"(a), "l"(b), "r"(int{accumulate}))
 #define WARPBOOK_WGMMA_16(depth_and_types, ...) \
-  { if constexpr (TransposesA) WARPBOOK_WGMMA_AS(depth_and_types, ", 1, 0", __VA_ARGS__); \
+  { if constexpr (TransposesA && TransposesB) WARPBOOK_WGMMA_AS(depth_and_types, ", 1, 1", __VA_ARGS__); \
+    else if constexpr (TransposesA) WARPBOOK_WGMMA_AS(depth_and_types, ", 1, 0", __VA_ARGS__); \
+    else if constexpr (TransposesB) WARPBOOK_WGMMA_AS(depth_and_types, ", 0, 1", __VA_ARGS__); \
     else WARPBOOK_WGMMA_AS(depth_and_types, ", 0, 0", __VA_ARGS__); }
 #define WARPBOOK_WGMMA(...)                                                                       \
   if constexpr (std::is_same_v<T, half>) WARPBOOK_WGMMA_16("k16.f32.f16.f16", __VA_ARGS__) \
@@ -44,10 +46,11 @@ namespace warpbook::ptx {
   if constexpr (std::is_same_v<T, float>) WARPBOOK_WGMMA_AS("k8.f32.tf32.tf32", "", __VA_ARGS__)
 
 /// Starts sums = A · Bᵀ, or += if `accumulate`. `a` and `b` are matrix descriptors.
-/// In 16 bits A may be transposed: a row in shared memory is then all 64 rows of A at one depth.
-template <class T, int Fragments, bool TransposesA = false>
+/// In 16 bits either may be transposed: a row in shared memory is then 64 of its rows at one depth.
+template <class T, int Fragments, bool TransposesA = false, bool TransposesB = false>
 __device__ __forceinline__ void wgmma(float (&sums)[Fragments][4], std::uint64_t a, std::uint64_t b,
                                       bool accumulate) {
+  static_assert(sizeof(T) == 2 || !(TransposesA || TransposesB));
   constexpr int columns = 8 * Fragments;
   if constexpr (columns == 64) {
     WARPBOOK_WGMMA(64, WARPBOOK_THIRTY "%30,%31", "%32, %33", "%34", WARPBOOK_32(0));
@@ -59,6 +62,9 @@ __device__ __forceinline__ void wgmma(float (&sums)[Fragments][4], std::uint64_t
   } else if constexpr (columns == 160) {
     WARPBOOK_WGMMA(160, WARPBOOK_SIXTY WARPBOOK_TEN(6) "%70,%71,%72,%73,%74,%75,%76,%77,%78,%79",
                    "%80, %81", "%82", WARPBOOK_64(0), WARPBOOK_16(16));
+  } else if constexpr (columns == 192) {
+    WARPBOOK_WGMMA(192, WARPBOOK_SIXTY WARPBOOK_TEN(6) WARPBOOK_TEN(7) WARPBOOK_TEN(8)
+                   "%90,%91,%92,%93,%94,%95", "%96, %97", "%98", WARPBOOK_64(0), WARPBOOK_32(16));
   } else if constexpr (columns == 224) {
     WARPBOOK_WGMMA(224, WARPBOOK_HUNDRED WARPBOOK_TEN(10) "%110,%111", "%112, %113", "%114",
                    WARPBOOK_64(0), WARPBOOK_32(16), WARPBOOK_16(24));

@@ -18,49 +18,73 @@ std::uint32_t field(std::uint64_t descriptor, int first_bit) {
   return (descriptor >> first_bit & 0x3FFF) * chunk_bytes;
 }
 
+bool is_swizzled(std::uint64_t descriptor) {
+  if (descriptor >> 62 > 1)
+    fault(cudaErrorNotSupported, "of wgmma's swizzles, only that of 128 bytes is simulated");
+  return descriptor >> 62 == 1;
+}
+
+void read_chunk(void* target, std::uint32_t address) {
+  const std::byte* const source = shared_bytes_at(address, chunk_bytes, chunk_bytes);
+  notify(&Observer::accessed, source, chunk_bytes, Use::read, Issuer::unit);
+  std::memcpy(target, source, chunk_bytes);
+}
+
 /// Reads rows of the matrix that a descriptor points at, which come in groups of eight. Swizzled
 /// rows are 128 bytes apart. Others are 16, and have their second chunk somewhere else.
 template <int Rows>
 OperandRows<Rows> read_rows(Format format, std::uint64_t descriptor, int first_row) {
-  if (descriptor >> 62 > 1)
-    fault(cudaErrorNotSupported, "of wgmma's swizzles, only that of 128 bytes is simulated");
-  const bool is_swizzled = descriptor >> 62 == 1;
-
+  const bool swizzled = is_swizzled(descriptor);
   OperandRows<Rows> rows;
   for (int row = 0; row < Rows; ++row) {
     const std::uint32_t group =
         field(descriptor, 0) + (first_row + row) / 8 * field(descriptor, 32);
     for (int chunk = 0; chunk < 2; ++chunk) {
       const std::uint32_t address =
-          is_swizzled ? swizzle(group + row % 8 * 128 + chunk * chunk_bytes)
-                      : group + row % 8 * chunk_bytes + chunk * field(descriptor, 16);
-      const std::byte* const source = shared_bytes_at(address, chunk_bytes, chunk_bytes);
-      notify(&Observer::accessed, source, chunk_bytes, Use::read, Issuer::unit);
+          swizzled ? swizzle(group + row % 8 * 128 + chunk * chunk_bytes)
+                   : group + row % 8 * chunk_bytes + chunk * field(descriptor, 16);
       std::uint32_t words[4];
-      std::memcpy(words, source, sizeof words);
+      read_chunk(words, address);
       for (int word = 0; word < 4; ++word) rows.set(format, row, 4 * chunk + word, words[word]);
     }
   }
   return rows;
 }
 
-/// The same for a swizzled matrix of halves, each of whose 128-byte rows is one place in the depth.
-OperandRows<16> read_columns(Format format, std::uint64_t descriptor, int first_row) {
-  OperandRows<16> rows;
-  for (int row = 0; row < 16; ++row) {
-    for (int word = 0; word < words_of_depth; ++word) {
-      std::uint16_t pair[2];
-      for (int depth = 2 * word; depth < 2 * word + 2; ++depth) {
-        const std::uint32_t address = field(descriptor, 0) + depth / 8 * field(descriptor, 32) +
-                                      depth % 8 * 128 + (first_row + row) * 2;
-        const std::byte* const source = shared_bytes_at(swizzle(address), 2, 2);
-        if (row % 8 == 0) notify(&Observer::accessed, source, chunk_bytes, Use::read, Issuer::unit);
-        std::memcpy(&pair[depth % 2], source, 2);
+/// The same for a transposed matrix of halves, whose chunks are 8 rows at one place in the depth.
+/// Swizzled, 64 rows lie side by side. Otherwise 8 do, and the two distances swap their meanings.
+template <int Rows>
+OperandRows<Rows> read_columns(Format format, std::uint64_t descriptor, int first_row) {
+  const bool swizzled = is_swizzled(descriptor);
+  const std::uint32_t start = field(descriptor, 0);
+  const std::uint32_t leading = field(descriptor, 16);
+  const std::uint32_t stride = field(descriptor, 32);
+
+  OperandRows<Rows> rows;
+  for (int eight = 0; eight < Rows; eight += 8) {
+    const int row = first_row + eight;
+    std::uint16_t halves[2 * words_of_depth][8];
+    for (int depth = 0; depth < 2 * words_of_depth; ++depth) {
+      read_chunk(halves[depth], swizzled ? swizzle(start + row / 64 * leading + row % 64 * 2 +
+                                                   depth / 8 * stride + depth % 8 * 128)
+                                         : start + row / 8 * stride + depth / 8 * leading +
+                                               depth % 8 * chunk_bytes);
+    }
+    for (int i = 0; i < 8; ++i) {
+      for (int word = 0; word < words_of_depth; ++word) {
+        rows.set(format, eight + i, word,
+                 halves[2 * word][i] | std::uint32_t{halves[2 * word + 1][i]} << 16);
       }
-      rows.set(format, row, word, std::bit_cast<std::uint32_t>(pair));
     }
   }
   return rows;
+}
+
+template <int Rows>
+OperandRows<Rows> read_operand(Format format, std::uint64_t descriptor, bool is_transposed,
+                               int first_row) {
+  return is_transposed ? read_columns<Rows>(format, descriptor, first_row)
+                       : read_rows<Rows>(format, descriptor, first_row);
 }
 
 /// Each warp of the warpgroup computes its own 16 rows.
@@ -78,10 +102,8 @@ void run_products(const std::array<std::vector<Wgmma>*, warpSize>& lanes) {
       for (int lane = 0; lane < warpSize; ++lane) {
         a.set_lane(product.format, lane, (*lanes[lane])[i].a_registers);
       }
-    } else if (product.transposes_a) {
-      a = read_columns(product.format, product.a, first_row);
     } else {
-      a = read_rows<16>(product.format, product.a, first_row);
+      a = read_operand<16>(product.format, product.a, product.transposes_a, first_row);
     }
     for (int fragment = 0; fragment < product.fragments; ++fragment) {
       std::array<float*, warpSize> sums{};
@@ -89,7 +111,8 @@ void run_products(const std::array<std::vector<Wgmma>*, warpSize>& lanes) {
         sums[lane] = (*lanes[lane])[i].sums[fragment];
         if (!product.accumulate) std::fill_n(sums[lane], 4, 0.0F);
       }
-      multiply_add(a, read_rows<8>(product.format, product.b, 8 * fragment), sums);
+      multiply_add(
+          a, read_operand<8>(product.format, product.b, product.transposes_b, 8 * fragment), sums);
     }
   }
 }

@@ -14,7 +14,7 @@ struct Wgmma {
   std::uint64_t a, b;
   bool accumulate;
   const std::uint32_t* a_registers = nullptr;  // in place of the descriptor
-  bool transposes_a = false;
+  bool transposes_a = false, transposes_b = false;
 };
 
 void start_wgmma(const Wgmma& product);
@@ -24,9 +24,11 @@ void run_wgmmas(int pending);
 
 namespace warpbook::ptx {
 
-template <class T, int Fragments, bool TransposesA = false>
+template <class T, int Fragments, bool TransposesA = false, bool TransposesB = false>
 void wgmma(float (&sums)[Fragments][4], std::uint64_t a, std::uint64_t b, bool accumulate) {
-  sim::start_wgmma({sim::format_of<T>, sums, Fragments, a, b, accumulate, nullptr, TransposesA});
+  static_assert(sizeof(T) == 2 || !(TransposesA || TransposesB));
+  sim::start_wgmma(
+      {sim::format_of<T>, sums, Fragments, a, b, accumulate, nullptr, TransposesA, TransposesB});
 }
 
 template <int Fragments>
