@@ -1,3 +1,9 @@
+add_library(warpbook_device STATIC)
+warpbook_sources(warpbook_device device.cu)
+target_link_libraries(warpbook_device PUBLIC warpbook_common)
+
+add_subdirectory(primitives)
+
 add_library(warpbook_kernels)
 warpbook_sources(warpbook_kernels
   conv/implicit_gemm/tiled_float.cu # the slowest first
@@ -28,9 +34,9 @@ warpbook_sources(warpbook_kernels
   conv/workspace.cpp
   gemm/cost_model.cpp
   gemm/gemm.cu
-  gemm/tensor_map.cpp
-  device.cu)
-target_link_libraries(warpbook_kernels PUBLIC warpbook_common)
+  gemm/tensor_map.cpp)
+target_link_libraries(warpbook_kernels PUBLIC warpbook_common warpbook_device
+                      INTERFACE warpbook_primitives)
 if(WARPBOOK_BACKEND STREQUAL "cpu")
   warpbook_checked_library(warpbook_kernels)
 endif()
