@@ -130,7 +130,12 @@ CLI::App* add_bench(CLI::App& app, BenchOptions& options) {
   add_workspace_limit(*command, options.workspace_limit);
   command->add_option("--batch", options.batch, "In place of the table's own")
       ->transform(as_decimal);
-  command->add_option("--pass", options.pass, "Only the forward pass exists");
+  add_choice(*command, "--pass", options.pass, all_passes, "The default is forward");
+  const auto add_patterns = [&](const char* flag, auto& patterns, const char* help) {
+    command->add_option(flag, patterns, help)->type_name("NAME")->allow_extra_args(false);
+  };
+  add_patterns("--only", options.only, "Time only such layers, as in 'layer1.*'; repeatable");
+  add_patterns("--skip", options.skip, "Leave such layers out; repeatable");
   command->add_flag("--find", options.find, "Time our kernels; use and remember the fastest");
   command->add_flag("--kernels", options.list_kernels, "Time, verify and list every one of them");
   command->add_option("--peer-times", options.peer_times, "From scripts/pytorch_times.py");

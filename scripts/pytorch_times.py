@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Time PyTorch's conv2d on tables of layers, for `warpbook bench --peer-times`.
+"""Time PyTorch's conv2d, or its gradients, on tables of layers, for `warpbook bench --peer-times`.
 
     scripts/pytorch_times.py --output times.csv --dtype fp16 resnet50 vgg16 unet
+    scripts/pytorch_times.py --output times.csv --dtype fp16 --pass dgrad --pass wgrad resnet50
 
-The method is the benchmark's own (docs/bench.md). One file serves every table and type in it.
+The method is the benchmark's own (docs/bench.md). One file serves every table, type and pass in it.
 In fp32, TF32 is off.
 """
 
@@ -33,6 +34,7 @@ TYPES = {
     "bf16": ("bfloat16", 4e-3),
 }
 LAYOUTS = {"nhwc": "channels_last", "nchw": "contiguous_format"}
+PASSES = ("forward", "dgrad", "wgrad")
 
 Tensor = Any  # torch is imported late, so that --help and a bad table need none
 
@@ -55,6 +57,14 @@ class Shape:
     dil_h: int
     dil_w: int
     groups: int
+
+    @property
+    def tensors(self) -> list[tuple[int, int, int, int]]:
+        """The sizes of x, w and y."""
+        p = (self.h + 2 * self.pad_h - self.dil_h * (self.r - 1) - 1) // self.stride_h + 1
+        q = (self.w + 2 * self.pad_w - self.dil_w * (self.s - 1) - 1) // self.stride_w + 1
+        weights = (self.k, self.c // self.groups, self.r, self.s)
+        return [(self.n, self.c, self.h, self.w), weights, (self.n, self.k, p, q)]
 
 
 SHAPE_COLUMNS = [field.name for field in fields(Shape)]
@@ -91,7 +101,10 @@ def read_table(table: str) -> list[tuple[str, Shape]]:
             if not cell.isdecimal():
                 place = f"{path}, row {number}, column {column}"
                 raise ValueError(f"{place}: '{cell}' is not a whole number in digits alone")
-        layers.append((row.get("name", "").strip(), Shape(*map(int, cells.values()))))
+        shape = Shape(*map(int, cells.values()))
+        if 0 in (shape.stride_h, shape.stride_w, shape.groups):
+            raise ValueError(f"{path}, row {number}: the strides and groups must be at least 1")
+        layers.append((row.get("name", "").strip(), shape))
     return layers
 
 
@@ -118,41 +131,58 @@ def replay_microseconds(calls: list[Callable[[], Tensor]]) -> tuple[float, Tenso
     return statistics.median(times), outputs[0]
 
 
-def measure(shape: Shape, dtype: str, layout: str) -> tuple[float, float]:
+def compute(shape: Shape, which: str, x: Tensor, w: Tensor, dy: Tensor) -> Tensor:
+    """One pass. It takes no more than the shape and the layout from a tensor that it is to give."""
+    import torch
+
+    stride, padding = (shape.stride_h, shape.stride_w), (shape.pad_h, shape.pad_w)
+    geometry = (stride, padding, (shape.dil_h, shape.dil_w))
+    if which == "forward":
+        return torch.conv2d(x, w, None, *geometry, shape.groups)
+    wanted = (which == "dgrad", which == "wgrad", False)
+    dx, dw, _ = torch.ops.aten.convolution_backward(
+        dy, x, w, None, *geometry, False, (0, 0), shape.groups, wanted
+    )
+    return dx if which == "dgrad" else dw
+
+
+def relative_error(shape: Shape, which: str, tensors: list[Tensor], result: Tensor) -> float:
+    """Against float64: of the last image, or for wgrad, which sums over them all, of the whole."""
+    if not result.isfinite().all():
+        return math.inf
+    x, w, dy = tensors
+    if which != "wgrad":
+        x, dy, result = x[-1:], dy[-1:], result[-1:]
+    expected = compute(shape, which, *(tensor.double().contiguous() for tensor in (x, w, dy)))
+    return float((result.double() - expected).norm() / expected.norm())
+
+
+def measure(shape: Shape, dtype: str, which: str, layout: str) -> tuple[float, float]:
     """The time of a call in microseconds, and its relative error."""
     import torch
 
-    def random(*sizes: int) -> Tensor:
+    def random(sizes: tuple[int, ...]) -> Tensor:
         values = torch.randn(sizes, device="cuda", dtype=getattr(torch, TYPES[dtype][0]))
         return values.contiguous(memory_format=getattr(torch, LAYOUTS[layout]))
-
-    def operands() -> tuple[Tensor, Tensor]:
-        weights = random(shape.k, shape.c // shape.groups, shape.r, shape.s)
-        return random(shape.n, shape.c, shape.h, shape.w), weights
-
-    def convolve(images: Tensor, weights: Tensor) -> Tensor:
-        stride, padding = (shape.stride_h, shape.stride_w), (shape.pad_h, shape.pad_w)
-        dilation = (shape.dil_h, shape.dil_w)
-        return torch.conv2d(images, weights, None, stride, padding, dilation, shape.groups)
 
     torch.backends.cudnn.benchmark = True
     torch.backends.cudnn.benchmark_limit = 0  # every plan, and not only the first ten
     torch.backends.cudnn.allow_tf32 = dtype == "tf32"
     torch.backends.cuda.matmul.allow_tf32 = dtype == "tf32"  # where PyTorch falls back on im2col
-    images, weights = operands()
-    set_bytes = images.nbytes + weights.nbytes + convolve(images, weights).nbytes
+    first = [random(sizes) for sizes in shape.tensors]
+    set_bytes = sum(tensor.nbytes for tensor in first)
     count = min(max(math.ceil(CYCLED_BYTES / set_bytes), FEWEST_SETS), MOST_SETS)
-    sets = [(images, weights)] + [operands() for _ in range(count - 1)]
-    microseconds, output = replay_microseconds([partial(convolve, *pair) for pair in sets])
+    sets = [first] + [[random(sizes) for sizes in shape.tensors] for _ in range(count - 1)]
+    calls: list[Callable[[], Tensor]] = [partial(compute, shape, which, *each) for each in sets]
+    microseconds, result = replay_microseconds(calls)
 
-    if not output.isfinite().all():
-        return microseconds, math.inf
     torch.backends.cudnn.benchmark = False  # the reference needs no search
-    expected = convolve(images[-1:].double().contiguous(), weights.double().contiguous())
-    return microseconds, float((output[-1:].double() - expected).norm() / expected.norm())
+    return microseconds, relative_error(shape, which, first, result)
 
 
-def time_layers(layers: list[tuple[str, Shape]], dtypes: list[str]) -> list[dict[str, object]]:
+def time_layers(
+    layers: list[tuple[str, Shape]], dtypes: list[str], passes: list[str]
+) -> list[dict[str, object]]:
     import torch
 
     if not torch.cuda.is_available():
@@ -161,19 +191,20 @@ def time_layers(layers: list[tuple[str, Shape]], dtypes: list[str]) -> list[dict
     source = {"device": torch.cuda.get_device_name(), "peer": f"PyTorch {torch.__version__}"}
 
     rows: list[dict[str, object]] = []
-    for dtype, (name, shape), layout in itertools.product(dtypes, layers, LAYOUTS):
+    for dtype, which, (name, shape), layout in itertools.product(dtypes, passes, layers, LAYOUTS):
+        what = f"{name} {dtype} {which} {layout}"
         try:
-            microseconds, error = measure(shape, dtype, layout)
+            microseconds, error = measure(shape, dtype, which, layout)
         except RuntimeError as failure:
-            print(f"{name} {dtype} {layout}: left out: {failure}", file=sys.stderr)
+            print(f"{what}: left out: {failure}", file=sys.stderr)
             continue
-        passed = error <= TYPES[dtype][1]
-        verdict = f"error {error:.1e}" + ("" if passed else ", so it is left out")
-        print(f"{name} {dtype} {layout}: {microseconds:.1f} us, {verdict}", file=sys.stderr)
-        if passed:
-            problem = {"name": as_text(name), **asdict(shape), "dtype": dtype, "pass": "forward"}
-            result = {"layout": layout, "us": f"{microseconds:.2f}", "error": f"{error:.1e}"}
-            rows.append({**source, **problem, **result})
+        bound = TYPES[dtype][1]
+        why = "" if error <= bound else f"its error is {error:.1e}, and the bound {bound:.1e}"
+        verdict = f"left out: {why}" if why else f"error {error:.1e}"
+        print(f"{what}: {microseconds:.1f} us, {verdict}", file=sys.stderr)
+        problem = {"name": as_text(name), **asdict(shape), "dtype": dtype, "pass": which}
+        result = {"layout": layout, "us": f"{microseconds:.2f}", "error": f"{error:.1e}"}
+        rows.append({**source, **problem, **result, "left_out": why})
     if not rows:
         raise ValueError("no layer was timed")
     return rows
@@ -191,6 +222,9 @@ def main() -> int:
     parser.add_argument("tables", nargs="+", metavar="TABLE", help="a CSV file or a shipped name")
     parser.add_argument("--output", "-o", type=Path, required=True, help="the CSV file to write")
     parser.add_argument("--dtype", action="append", choices=TYPES, help="repeatable; default fp32")
+    parser.add_argument(
+        "--pass", action="append", choices=PASSES, dest="passes", help="repeatable; default forward"
+    )
     parser.add_argument("--batch", type=int, help="in place of the tables' own")
     options = parser.parse_args()
     if options.batch is not None and options.batch < 1:
@@ -204,7 +238,7 @@ def main() -> int:
             for name, shape in read_table(table):
                 names[replace(shape, n=options.batch or shape.n)] = name
         layers = [(name, shape) for shape, name in names.items() if shape.n > 0]
-        rows = time_layers(layers, options.dtype or ["fp32"])
+        rows = time_layers(layers, options.dtype or ["fp32"], options.passes or ["forward"])
 
         unfinished = options.output.with_name(options.output.name + ".part")
         with unfinished.open("w", newline="", encoding="utf-8") as file:

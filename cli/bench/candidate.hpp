@@ -39,6 +39,7 @@ struct Candidate {
   double error_bound = 0;
   std::function<void(const ConvTensors&, void* workspace, cudaStream_t)> launch;
   std::string kind;  // of a peer's: the name of our algorithm of the same kind, if there is one
+  bool rounds_partial_sums = false;  // of a peer's, by its own account
 };
 
 }  // namespace warpbook::bench

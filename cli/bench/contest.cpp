@@ -5,35 +5,14 @@
 #include <algorithm>
 #include <cstdio>
 #include <string>
-#include <utility>
 
+#include "cli/bench/rivals.hpp"
 #include "cli/bench/team.hpp"
 
 namespace warpbook::bench {
 namespace {
 
-constexpr std::size_t peer_finalists = 4;
-// The FFT algorithms ask for tens of gigabytes where they are hopeless. Winograd needs under two.
-constexpr std::size_t peer_workspace_limit = std::size_t{8} << 30;
-
 constexpr double heat_microseconds = 15e3;
-
-/// The peer's candidates, the fastest first and those that failed last.
-std::vector<Candidate> rank_peer(const Layer& layer, const Rules& rules, const Peer& peer,
-                                 Arena& arena) {
-  Search search(arena);
-  std::vector<Candidate> ranked;
-  for (const Layout layout : rules.layouts) {
-    for (Candidate& candidate : peer.candidates({layer.shape, rules.type, layout})) {
-      if (candidate.result.workspace_bytes > peer_workspace_limit) continue;
-      search.consider(candidate);
-      ranked.push_back(std::move(candidate));
-    }
-  }
-  std::stable_sort(ranked.begin(), ranked.end(),
-                   [](const Candidate& a, const Candidate& b) { return is_faster(&a, &b); });
-  return ranked;
-}
 
 /// Copies, since they are held to the bound of our algorithm where that is looser than the peer's:
 /// a Winograd in fp16 may be a fair match for ours, and yet too rough to be the peer.
@@ -95,7 +74,7 @@ void require_supported(const Layer& layer, const Rules& rules) {
   for (const ConvOptions& entry : rules.entries) {
     for (const Layout layout : rules.layouts) {
       try {
-        const ConvPlan plan({layer.shape, rules.type, layout}, entry);
+        const ConvPlan plan(rules.problem(layer, layout), entry);
         return;
       } catch (const Unsupported& error) {
         reason = error.what();
@@ -107,7 +86,7 @@ void require_supported(const Layer& layer, const Rules& rules) {
 
 LayerReport hold_contest(const Layer& layer, const Rules& rules, const std::optional<Peer>& peer,
                          Arena& arena) {
-  arena.load(layer.shape, rules.type, rules.layouts);
+  arena.load(layer.shape, rules.type, rules.layouts, rules.pass);
   LayerReport report{.layer = layer};
 
   OurCandidates ours;
@@ -123,18 +102,13 @@ LayerReport hold_contest(const Layer& layer, const Rules& rules, const std::opti
     teams.push_back(pick_team(layer, rules, entry, effort, ours, arena));
   }
 
-  std::vector<Candidate> theirs;
-  if (peer) theirs = rank_peer(layer, rules, *peer, arena);
-  for (Team& team : teams) team.kin = kin_of(team.entry.algorithm, rules.type, theirs, arena);
-  Field rivals;
-  for (std::size_t i = 0; i < std::min(peer_finalists, theirs.size()); ++i) {
-    rivals.push_back(&theirs[i]);
-  }
+  Rivals theirs(layer, rules, peer, arena);
+  for (Team& team : teams) team.kin = kin_of(team.entry.algorithm, rules.type, theirs.all(), arena);
 
   Field finalists = qualify(teams, arena);
   Team automatic = pick_automatic();  // again, now that the other teams have timed their plans
   join(finalists, automatic.racers());
-  join(finalists, rivals);
+  join(finalists, theirs.racers());
   arena.race(finalists);
 
   for (Team& team : teams) {
@@ -149,9 +123,10 @@ LayerReport hold_contest(const Layer& layer, const Rules& rules, const std::opti
   if (rules.find) add_winners(automatic, rules.layouts, report.winners);
   report.automatic = fastest(automatic.predicted);
   report.failures = ours.failures();
-  report.peer_candidates = theirs.size();
-  if (!fastest(rivals).failed()) report.peer = fastest(rivals);
-  remark_on_peer(theirs);
+  report.peer_candidates = theirs.all().size();
+  report.peer = theirs.best();
+  report.left_out = theirs.left_out();
+  remark_on_peer(theirs.all());
   return report;
 }
 

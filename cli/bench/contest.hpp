@@ -20,6 +20,11 @@ struct Rules {
   std::optional<ConvOptions> automatic;  // to report what these would take, without a row
   bool find = false;                     // measure our plans, and do not just trust the cost model
   bool list_kernels = false;
+  Pass pass = Pass::forward;
+
+  ConvProblem problem(const Layer& layer, Layout layout) const {
+    return {layer.shape, type, layout, pass};
+  }
 };
 
 /// Throws Unsupported, with the reason, unless some entry can do the layer in some layout.

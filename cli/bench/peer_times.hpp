@@ -10,10 +10,12 @@
 
 namespace warpbook::bench {
 
-/// For each layer, the file's fastest forward time in that type and one of those layouts. Layers
-/// are matched by shape. Throws BadInput if the file is of another device or lacks a layer.
-std::vector<Result> read_peer_times(const std::filesystem::path& path, const std::string& device,
-                                    const std::vector<Layer>& layers, DataType type,
-                                    const std::vector<Layout>& layouts);
+/// For each layer, the file's times for that pass and type, in those layouts. Layers are matched by
+/// shape. A time whose row gives a reason in the column `left_out` has that as its fault. Throws
+/// BadInput if the file is of another device or lacks a layer.
+std::vector<std::vector<Result>> read_peer_times(const std::filesystem::path& path,
+                                                 const std::string& device,
+                                                 const std::vector<Layer>& layers, DataType type,
+                                                 const std::vector<Layout>& layouts, Pass pass);
 
 }  // namespace warpbook::bench

@@ -31,6 +31,14 @@ Comparison compare(const std::string& algorithm, const std::vector<LayerReport>&
 
 }  // namespace
 
+void LayerReport::admit(const Result& timed) {
+  if (timed.cost() < peer.cost()) peer = timed;
+  if (timed.failed() && (!left_out.failed() || timed.microseconds < left_out.microseconds)) {
+    left_out = timed;
+  }
+  if (left_out.microseconds >= peer.cost()) left_out = {};
+}
+
 Totals Report::totals() const {
   Totals sum;
   for (const LayerReport& row : layers) {
@@ -38,6 +46,8 @@ Totals Report::totals() const {
     sum.heuristic += row.layer.count * time_of(row.fastest().heuristic);
     sum.automatic += row.layer.count * time_of(row.automatic);
     sum.peer += row.layer.count * time_of(row.peer);
+    sum.peer_at_any_error +=
+        row.layer.count * (row.left_out.failed() ? row.left_out : row.peer).microseconds;
     sum.floor += row.layer.count * row.floor_microseconds;
   }
   return sum;

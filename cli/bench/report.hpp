@@ -9,6 +9,7 @@
 
 #include "cli/bench/candidate.hpp"
 #include "cli/bench/roofline.hpp"
+#include "cli/bench/selection.hpp"
 #include "common/io/layer_table.hpp"
 #include "kernels/main_loop.hpp"
 #include "kernels/tuning/tuning_cache.hpp"
@@ -42,6 +43,10 @@ struct LayerReport {
   std::vector<Result> kernels;   // all of ours, if they were asked for
   std::vector<Result> failures;  // of ours
   std::vector<Winner> winners;   // of the searches, if there were any
+  Result left_out;  // the peer's fastest that missed the error bound, if it was ahead of `peer`
+
+  /// Takes in one of the peer's that another program timed. It has a fault if it missed the bound.
+  void admit(const Result& timed);
 
   const OurResult& fastest() const {
     return *std::min_element(ours.begin(), ours.end(), [](const OurResult& a, const OurResult& b) {
@@ -53,6 +58,7 @@ struct LayerReport {
 /// Each is Σ count · time over the layers, and not measured if one layer's time is not.
 struct Totals {
   double ours = 0, heuristic = 0, automatic = 0, peer = 0, floor = 0;
+  double peer_at_any_error = 0;  // had those that were left out counted
 };
 
 /// One of our algorithms against cuDNN's of the same kind, over a table.
@@ -68,6 +74,8 @@ struct Report {
   std::string table;
   std::string device;
   DataType type = DataType::fp32;
+  Pass pass = Pass::forward;
+  Selection selection;
   std::optional<int> batch;  // these three are set only if they were asked for
   std::optional<Layout> layout;
   std::optional<MainLoop> main_loop;

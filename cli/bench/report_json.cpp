@@ -50,6 +50,7 @@ Json row_json(const Report& report, const LayerReport& layer, const OurResult& o
               {"peer_us", layer.peer.microseconds},
               {"peer_error", layer.peer.error},
               {"peer_candidates", layer.peer_candidates},
+              {"peer_left_out", kernel_or_null(layer.left_out)},
               {"floor_us", layer.floor_microseconds},
               {"in_total", is_fastest}};
   if (report.searched) {
@@ -97,7 +98,9 @@ std::string as_json(const Report& report) {
                {"device", report.device},
                {"simulated", !on_gpu},
                {"dtype", name_of(report.type)},
-               {"pass", "forward"},
+               {"pass", name_of(report.pass)},
+               {"only", report.selection.only},
+               {"skip", report.selection.skip},
                {"batch", report.batch ? Json(*report.batch) : Json()},
                {"layout", report.layout ? Json(name_of(*report.layout)) : Json()},
                {"main_loop", report.main_loop ? Json(name_of(*report.main_loop)) : Json()},
@@ -105,6 +108,7 @@ std::string as_json(const Report& report) {
                {"peer", report.peer_description},
                {"total_us", totals.ours},
                {"peer_total_us", totals.peer},
+               {"peer_total_at_any_error_us", totals.peer_at_any_error},
                {"floor_total_us", totals.floor},
                {"ratio", totals.peer / totals.ours},
                {"geometric_mean_ratio", report.geometric_mean_ratio()}};

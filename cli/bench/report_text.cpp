@@ -13,9 +13,11 @@ namespace warpbook::bench {
 namespace {
 
 std::string heading(const Report& report) {
-  std::string text =
-      fmt::format("{}, {}, forward; back end: {} ({})\npeer: {}\n", report.table,
-                  name_of(report.type), backend_name, report.device, report.peer_description);
+  const std::string part =
+      report.selection.is_everything() ? "" : " (" + describe(report.selection) + ")";
+  std::string text = fmt::format("{}{}, {}, {}; back end: {} ({})\npeer: {}\n", report.table, part,
+                                 name_of(report.type), name_of(report.pass), backend_name,
+                                 report.device, report.peer_description);
   if (const auto& roofline = report.roofline) {
     const std::string peak = number(roofline->flops_per_second / 1e12, 0, " TFLOP/s: ");
     text += fmt::format("floor: bytes at {:.2f} TB/s, as a copy measured; arithmetic {}{}\n",
@@ -155,6 +157,27 @@ std::string summary(const Report& report) {
                             lost, compared, report.geometric_mean_ratio());
 }
 
+/// Empty if the peer's fastest met the error bound on every layer.
+std::string left_out_table(const Report& report) {
+  std::vector<Cells> rows;
+  for (const LayerReport& layer : report.layers) {
+    const Result& miss = layer.left_out;
+    if (!miss.failed()) continue;
+    rows.push_back({layer.layer.name, number(miss.microseconds), number(layer.peer.microseconds),
+                    miss.name_and_layout(), miss.fault});
+  }
+  if (rows.empty()) return "";
+  std::string text =
+      "\nFaster than the peer, but left out for missing the error bound:\n" +
+      tabulate({{"layer", true}, {"time"}, {"peer"}, {"left out", true}, {"why", true}}, rows);
+  const Totals totals = report.totals();
+  const double ratio = totals.peer_at_any_error / totals.ours;
+  if (std::isnan(ratio)) return text;
+  return text +
+         fmt::format("Had these counted, the peer would be {:.1f} us and the ratio {:.3f}x.\n",
+                     totals.peer_at_any_error, ratio);
+}
+
 }  // namespace
 
 std::string as_text(const Report& report) {
@@ -164,6 +187,7 @@ std::string as_text(const Report& report) {
   }
   if (!report.algorithms.empty()) text += algorithm_table(report) + "\n";
   text += layer_table(report) + "\n" + comparison_table(report) + summary(report);
+  text += left_out_table(report);
   for (const LayerReport& layer : report.layers) {
     for (const Result& failure : layer.failures) {
       text +=

@@ -50,9 +50,9 @@ double peak_gigahertz() {
 
 }  // namespace
 
-double Roofline::floor_microseconds(const ConvShape& shape, DataType type) const {
-  const auto reached = [](double size, double outputs, double taps) {
-    return std::min(size, outputs * taps);
+double Roofline::floor_microseconds(const ConvShape& shape, DataType type, Pass pass) const {
+  const auto reached = [&](double size, double outputs, double taps) {
+    return pass == Pass::dgrad ? size : std::min(size, outputs * taps);
   };
   const double inputs = reached(shape.height, shape.out_height(), shape.filter_height) *
                         reached(shape.width, shape.out_width(), shape.filter_width) * shape.batch *

@@ -4,8 +4,7 @@
 
 #include <string>
 
-#include "common/conv_shape.hpp"
-#include "common/data_type.hpp"
+#include "common/conv_problem.hpp"
 
 namespace warpbook::bench {
 
@@ -14,8 +13,9 @@ struct Roofline {
   double flops_per_second = 0;  // infinite where it is unknown
   std::string flops_source;
 
-  /// Counts only the input that the filter reaches: a 1×1 at stride 2 skips three quarters.
-  double floor_microseconds(const ConvShape& shape, DataType type) const;
+  /// Counts only the input that the filter reaches: a 1×1 at stride 2 skips three quarters. But
+  /// dgrad writes all of dx, zeros included.
+  double floor_microseconds(const ConvShape& shape, DataType type, Pass pass = Pass::forward) const;
 };
 
 struct PeakRate {

@@ -39,7 +39,7 @@ Team pick_team(const Layer& layer, const Rules& rules, const ConvOptions& entry,
       return candidate.result.cost();
     };
 
-    const ConvProblem problem{layer.shape, rules.type, layout};
+    const ConvProblem problem = rules.problem(layer, layout);
     try {
       team.plans.emplace_back(problem, entry);
     } catch (const Unsupported& reason) {
@@ -61,7 +61,7 @@ void list_kernels(const Layer& layer, const Rules& rules, const ConvOptions& ent
                   OurCandidates& ours, Arena& arena, std::vector<Result>& listing) {
   for (const Layout layout : rules.layouts) {
     try {
-      for (const ConvPlan& plan : ConvPlan::all({layer.shape, rules.type, layout}, entry)) {
+      for (const ConvPlan& plan : ConvPlan::all(rules.problem(layer, layout), entry)) {
         Candidate& candidate = ours.of(plan);
         arena.estimate(candidate);
         arena.verify(candidate);

@@ -25,18 +25,11 @@ namespace {
 namespace fs = std::filesystem;
 using namespace warpbook::bench;
 
-void require_forward(const std::string& pass) {
-  if (pass == "forward") return;
-  if (pass == "dgrad" || pass == "wgrad") {
-    throw Unsupported("--pass " + pass + ": only the forward pass exists");
-  }
-  throw BadInput("--pass is '" + pass + "'; it must be forward, dgrad or wgrad");
-}
-
 std::vector<Layer> layers_to_time(const BenchOptions& options) {
   if (options.batch && *options.batch < 1) throw BadInput("--batch must be at least 1");
   std::vector<Layer> layers;
-  for (Layer& layer : read_layer_table(find_table(options.table))) {
+  const Selection selection{options.only, options.skip};
+  for (Layer& layer : selection.of(read_layer_table(find_table(options.table)))) {
     layer.shape.batch = options.batch.value_or(layer.shape.batch);
     validate(layer.shape);
     if (layer.shape.batch > 0) {
@@ -54,7 +47,8 @@ Rules rules_for(const BenchOptions& options) {
   Rules rules{.type = options.type.value_or(DataType::fp32),
               .layouts = {Layout::nhwc, Layout::nchw},
               .find = options.find,
-              .list_kernels = options.list_kernels};
+              .list_kernels = options.list_kernels,
+              .pass = options.pass};
   if (options.layout) rules.layouts = {*options.layout};
   const auto entry = [&](std::string_view algorithm) {
     return ConvOptions{.algorithm = std::string(algorithm),
@@ -91,7 +85,9 @@ std::optional<Peer> open_peer(const BenchOptions& options, Report& report) {
     report.cudnn_version = peer->version;
     description = "the fastest of cuDNN " + peer->version + "'s plans and legacy algorithms";
     if (options.quick_peer) description += ", without the plans that compile at run time";
-    if (report.type == DataType::fp32) description += ", and cuFFT where a group has one channel";
+    if (report.type == DataType::fp32 && report.pass == Pass::forward) {
+      description += ", and cuFFT where a group has one channel";
+    }
     if (options.peer_times) description += ", and the times in " + *options.peer_times;
   } catch (const PeerUnavailable& reason) {
     description = options.peer_times ? "only the times in " + *options.peer_times : "none";
@@ -122,12 +118,13 @@ bool save_winners(const std::vector<Winner>& winners) {
 
 ExitStatus bench_layers(const BenchOptions& options) {
   if (options.size || options.svg) throw BadInput("--size and --svg are for `bench gemm` alone");
-  require_forward(options.pass);
   const std::vector<Layer> layers = layers_to_time(options);
   const Rules rules = rules_for(options);
   Report report{.table = fs::path(options.table).stem(),
                 .device = current_device_properties().name,
                 .type = rules.type,
+                .pass = rules.pass,
+                .selection = {options.only, options.skip},
                 .batch = options.batch,
                 .layout = options.layout,
                 .main_loop = options.main_loop,
@@ -137,11 +134,11 @@ ExitStatus bench_layers(const BenchOptions& options) {
   }
 
   for (const Layer& layer : layers) require_supported(layer, rules);
-  std::vector<Result> recorded(layers.size());
+  std::vector<std::vector<Result>> recorded(layers.size());
   if (options.peer_times) {
     if (!on_gpu) throw BadInput("--peer-times compares GPU times, and this is the CPU back end");
-    recorded =
-        read_peer_times(*options.peer_times, report.device, layers, rules.type, rules.layouts);
+    recorded = read_peer_times(*options.peer_times, report.device, layers, rules.type,
+                               rules.layouts, rules.pass);
   }
   double multiply_adds = 0;
   for (const Layer& layer : layers) multiply_adds += layer.shape.multiply_adds();
@@ -159,9 +156,10 @@ ExitStatus bench_layers(const BenchOptions& options) {
                describe(layers[i].shape));
     const auto start = std::chrono::steady_clock::now();
     LayerReport& row = report.layers.emplace_back(hold_contest(layers[i], rules, peer, arena));
-    if (recorded[i].cost() < row.peer.cost()) row.peer = recorded[i];
+    for (const Result& timed : recorded[i]) row.admit(timed);
     if (report.roofline) {
-      row.floor_microseconds = report.roofline->floor_microseconds(row.layer.shape, rules.type);
+      row.floor_microseconds =
+          report.roofline->floor_microseconds(row.layer.shape, rules.type, rules.pass);
     }
     all_right = all_right && row.failures.empty();
     can_save = can_save && save_winners(row.winners);
@@ -182,6 +180,8 @@ void refuse_layer_options(const BenchOptions& options) {
       {"--workspace-limit", options.workspace_limit.has_value()},
       {"--batch", options.batch.has_value()},
       {"--pass", options.pass != defaults.pass},
+      {"--only", !options.only.empty()},
+      {"--skip", !options.skip.empty()},
       {"--find", options.find},
       {"--kernels", options.list_kernels},
       {"--peer-times", options.peer_times.has_value()},

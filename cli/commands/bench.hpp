@@ -3,16 +3,18 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
-#include "common/data_type.hpp"
+#include "common/conv_problem.hpp"
 #include "common/errors.hpp"
 #include "kernels/main_loop.hpp"
 
 namespace warpbook::cli {
 
 struct BenchOptions {
-  std::string table;  // a CSV file, or the name of one in data/layers/, or "gemm"
-  std::string pass = "forward";
+  std::string table;                    // a CSV file, or the name of one in data/layers/, or "gemm"
+  std::vector<std::string> only, skip;  // patterns of layers' names
+  Pass pass = Pass::forward;
   std::optional<DataType> type;  // fp32 without it
   std::optional<Layout> layout;  // without it, each side takes its better one
   std::string algorithm = "auto";

@@ -24,8 +24,8 @@ constexpr double most_whole_multiply_adds = 1 << 27;
 int samples_of(const ConvProblem& problem) {
   constexpr int most = 4096;
   if (problem.pass != Pass::wgrad) return most;
-  constexpr double fewest = 64;
-  constexpr double affordable_terms = 1 << 25;
+  constexpr double fewest = 384;  // with under 256 that differ, verify() would loosen its bound
+  constexpr double affordable_terms = 1 << 27;
   return std::clamp<double>(affordable_terms / (problem.terms_per_result() + 1), fewest, most);
 }
 
@@ -58,6 +58,23 @@ std::vector<std::int64_t> sample_outputs(const ConvProblem& problem, Seed seed) 
   return indices;
 }
 
+/// Calls `work(i)` for each i below `count`, on as many cores as `multiply_adds` can keep busy.
+template <class Work>
+void in_parallel(std::size_t count, double multiply_adds, const Work& work) {
+  constexpr double least_per_thread = 1 << 18;
+  const double cores = std::max(1U, std::thread::hardware_concurrency());
+  const std::size_t parts = std::clamp(multiply_adds / least_per_thread, 1.0, cores);
+  const auto do_part = [&](std::size_t part) {
+    for (std::size_t i = count * part / parts; i < count * (part + 1) / parts; ++i) work(i);
+  };
+  std::vector<std::future<void>> others;
+  for (std::size_t part = 1; part < parts; ++part) {
+    others.push_back(std::async(std::launch::async, do_part, part));
+  }
+  do_part(0);
+  for (std::future<void>& other : others) other.get();
+}
+
 /// The host's view of an operand as stored. Random elements are worked out when they are read.
 struct HostOperand {
   DataType type;
@@ -72,11 +89,11 @@ struct HostOperand {
 
   /// A copy that lists its elements, if that is less work than `reads` reads.
   HostOperand prepared_for(double reads) const {
-    constexpr int least_reads_per_element = 8;  // the reads are shared among threads; this is not
+    constexpr int least_reads_per_element = 4;  // listing costs the memory's first touch, too
     HostOperand copy = *this;
     if (!listed.empty() || reads < static_cast<double>(size) * least_reads_per_element) return copy;
     copy.listed.resize(size);
-    for (std::int64_t i = 0; i < size; ++i) copy.listed[i] = (*this)[i];
+    in_parallel(size, size, [&](std::size_t i) { copy.listed[i] = (*this)[i]; });
     return copy;
   }
 };
@@ -98,23 +115,6 @@ struct Operand {
     for (float& value : host.listed) value = rounded_to(host.type, value);
   }
 };
-
-/// Calls `work(i)` for each i below `count`, on as many cores as `multiply_adds` can keep busy.
-template <class Work>
-void in_parallel(std::size_t count, double multiply_adds, const Work& work) {
-  constexpr double least_per_thread = 1 << 18;
-  const double cores = std::max(1U, std::thread::hardware_concurrency());
-  const std::size_t parts = std::clamp(multiply_adds / least_per_thread, 1.0, cores);
-  const auto do_part = [&](std::size_t part) {
-    for (std::size_t i = count * part / parts; i < count * (part + 1) / parts; ++i) work(i);
-  };
-  std::vector<std::future<void>> others;
-  for (std::size_t part = 1; part < parts; ++part) {
-    others.push_back(std::async(std::launch::async, do_part, part));
-  }
-  do_part(0);
-  for (std::future<void>& other : others) other.get();
-}
 
 struct Reference {
   std::vector<std::int64_t> samples;  // empty if every output is compared

@@ -9,6 +9,15 @@ from typing import Any
 
 
 @dataclass(frozen=True)
+class LeftOut:
+    """One of the peer's that was faster, but missed the error bound."""
+
+    name: str
+    us: float
+    why: str
+
+
+@dataclass(frozen=True)
 class Row:
     name: str
     count: int
@@ -17,6 +26,7 @@ class Row:
     peer: str
     peer_us: float
     floor_us: float
+    left_out: LeftOut | None
 
     @property
     def ratio(self) -> float:
@@ -36,6 +46,7 @@ class Comparison:
 @dataclass(frozen=True)
 class Run:
     table: str
+    pass_name: str
     options: list[str]  # what it was held to, such as "batch 1"
     dtype: str
     device: str
@@ -45,7 +56,8 @@ class Run:
 
     @property
     def name(self) -> str:
-        return f"{self.table} ({', '.join(self.options)})" if self.options else self.table
+        name = self.table if self.pass_name == "forward" else f"{self.table} {self.pass_name}"
+        return f"{name} ({', '.join(self.options)})" if self.options else name
 
     @property
     def total_us(self) -> float:
@@ -58,6 +70,12 @@ class Run:
     @property
     def ratio(self) -> float:
         return self.peer_total_us / self.total_us
+
+    @property
+    def ratio_at_any_error(self) -> float:
+        """Had the peers that were left out counted."""
+        times = (row.count * (row.left_out.us if row.left_out else row.peer_us) for row in self.rows)
+        return sum(times) / self.total_us
 
     @property
     def geometric_mean(self) -> float:
@@ -79,7 +97,11 @@ def geometric_mean(rows: list[Row]) -> float:
 def options_of(run: dict[str, Any]) -> list[str]:
     """Older files lack these keys."""
     wordings = {"batch": "batch {}", "layout": "{}", "main_loop": "{} loop"}
-    return [wording.format(run[key]) for key, wording in wordings.items() if run.get(key)]
+    options = [wording.format(run[key]) for key, wording in wordings.items() if run.get(key)]
+    for key, word in (("only", "only"), ("skip", "without")):
+        if run.get(key):
+            options.append(f"{word} {' and '.join(run[key])}")
+    return options
 
 
 def row_from(row: dict[str, Any]) -> Row:
@@ -90,7 +112,13 @@ def row_from(row: dict[str, Any]) -> Row:
             raise ValueError(f"{row['name']} has no {key}")
     kernel = f"{row['algo']} {row['kernel']}, {row['layout']}"
     peer = f"{row['peer']}, {row['peer_layout']}"
-    return Row(row["name"], row["count"], kernel, row["us"], peer, row["peer_us"], row["floor_us"])
+    left_out = None
+    if miss := row.get("peer_left_out"):
+        name = f"{miss['algo']} {miss['name']}".strip()
+        left_out = LeftOut(f"{name}, {miss['layout']}", float(miss["us"]), miss["fault"])
+    return Row(
+        row["name"], row["count"], kernel, row["us"], peer, row["peer_us"], row["floor_us"], left_out
+    )
 
 
 def read_run(path: Path) -> Run:
@@ -107,8 +135,8 @@ def read_run(path: Path) -> Run:
             for entry in run.get("algorithms", [])
             if entry["compared"]
         ]
-        options = options_of(run)
-        return Run(run["table"], options, run["dtype"], run["device"], rows, heuristic, comparisons)
+        what = run["table"], run.get("pass", "forward"), options_of(run), run["dtype"]
+        return Run(*what, run["device"], rows, heuristic, comparisons)
     except (AttributeError, KeyError, TypeError, json.JSONDecodeError) as error:
         raise ValueError(f"{path} is not the output of warpbook bench --json ({error})") from error
     except ValueError as error:

@@ -8,8 +8,8 @@ from .runs import Run, format_ratio
 from .svg import MARGIN, Axis, document, label, outcome
 
 LINE, SCATTER, DOT, MARK = 24, 12, 2.2, 18  # pixels
-RATIOS_END, MEANS_END, PLOT_START, PLOT_END = 262, 328, 346, 696
-LONGEST_NAME = 32  # letters that fit before the ratio
+RATIOS_END, MEANS_END, PLOT_START, PLOT_END = 302, 368, 386, 696
+LONGEST_NAME = 38  # letters that fit before the ratio
 GOLDEN_RATIO = 0.618  # its multiples' fractions spread evenly, so dots seldom hide each other
 
 

@@ -41,6 +41,20 @@ def summary_table(runs: list[Run]) -> str:
     return markdown_table(headings, rows, text_columns={0, 1, 2})
 
 
+def left_out_table(run: Run) -> str:
+    rows = [
+        [as_markdown_text(row.name), f"{miss.us:,.1f}", *map(as_markdown_text, (miss.name, miss.why))]
+        for row in run.rows
+        if (miss := row.left_out)
+    ]
+    if not rows:
+        return ""
+    lead = "These were faster than the peer, but missed the error bound. "
+    lead += f"Had they counted, the ratio would be {format_ratio(run.ratio_at_any_error)}."
+    headings = ["Layer", "Time, µs", "Left out", "Why"]
+    return f"\n{lead}\n\n" + markdown_table(headings, rows, text_columns={0, 2, 3})
+
+
 def layer_table(run: Run) -> str:
     headings = ["Layer", "Count", "Ours, µs", "Peer, µs", "Ratio", "Over floor", "Kernel", "Peer"]
     rows = [
@@ -57,7 +71,8 @@ def layer_table(run: Run) -> str:
         for row in run.rows
     ]
     title = as_markdown_text(f"{run.name}, {run.dtype}, {run.device}")
-    return f"### {title}\n\n" + markdown_table(headings, rows, text_columns={0, 6, 7})
+    table = markdown_table(headings, rows, text_columns={0, 6, 7})
+    return f"### {title}\n\n{table}{left_out_table(run)}"
 
 
 def comparison_table(runs: list[Run]) -> str:

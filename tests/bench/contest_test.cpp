@@ -36,6 +36,17 @@ Candidate honest(const ConvProblem& problem) {
           }};
 }
 
+/// The same, but a fifth of a second slower.
+Candidate delayed(Candidate candidate) {
+  candidate.launch = [quick = candidate.launch](const ConvTensors& tensors, void* workspace,
+                                                cudaStream_t stream) {
+    quick(tensors, workspace, stream);
+    const auto dawdle = [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(200)); };
+    CUDA_CHECK(cudaLaunchHostFunc(stream, dawdle, nullptr));
+  };
+  return candidate;
+}
+
 TEST_CASE("a peer's candidate that throws or writes nothing neither wins nor stops the contest") {
   Arena arena;
   const Peer mixed{"1", [](const ConvProblem& problem) {
@@ -52,6 +63,61 @@ TEST_CASE("a peer's candidate that throws or writes nothing neither wins nor sto
   const LayerReport alone = hold_contest(small, rules, Peer{"1", cheats}, arena);
   CHECK(std::isnan(alone.peer.microseconds));
   CHECK(alone.fastest().best.error <= standard_bounds.fp32);
+}
+
+TEST_CASE("a gradient's contest asks both sides for that pass") {
+  Rules gradient = rules;
+  gradient.pass = GENERATE(Pass::dgrad, Pass::wgrad);
+  const Peer peer{"1", [&](const ConvProblem& problem) {
+                    CHECK(problem.pass == gradient.pass);
+                    return std::vector{honest(problem)};
+                  }};
+  Arena arena;
+  const LayerReport report = hold_contest(small, gradient, peer, arena);
+  CHECK(report.fastest().best.is_verified());
+  CHECK(report.peer.is_verified());
+  CHECK(!report.left_out.failed());
+}
+
+TEST_CASE("a faster candidate that misses the bound is left out, and the report says why") {
+  const Peer peer{"1", [](const ConvProblem& problem) {
+                    Candidate rough = honest(problem);
+                    rough.result.algorithm = "rough";
+                    rough.error_bound = 1e-12;
+                    rough.rounds_partial_sums = true;
+                    std::vector<Candidate> all(5, rough);  // more than go on to the final
+                    all.push_back(delayed(honest(problem)));
+                    return all;
+                  }};
+  Arena arena;
+  const Rules one_layout{.layouts = {Layout::nchw}, .entries = {{"direct"}}, .pass = Pass::wgrad};
+  const Report report{.layers = {hold_contest(small, one_layout, peer, arena)}};
+  const LayerReport& layer = report.layers[0];
+  CHECK(layer.peer.algorithm == "honest");
+  CHECK(layer.left_out.algorithm == "rough");
+  CHECK(report.totals().peer_at_any_error == layer.left_out.microseconds);
+  CHECK(report.totals().peer > layer.left_out.microseconds);
+  CHECK_THAT(as_text(report), ContainsSubstring("rough, nchw  it rounds partial sums: its error") &&
+                                  ContainsSubstring("Had these counted"));
+  CHECK_THAT(as_json(report), ContainsSubstring("\"peer_left_out\": {"));
+}
+
+TEST_CASE("another program's time is the peer's if it is faster, and met the bound") {
+  LayerReport layer{.peer = {.algorithm = "cuDNN", .microseconds = 10}};
+  const auto admit = [&](double time, const char* fault) {
+    layer.admit({.algorithm = "other", .microseconds = time, .fault = fault});
+  };
+  admit(11, "");
+  admit(12, "rough");
+  CHECK(layer.peer.algorithm == "cuDNN");
+  CHECK(!layer.left_out.failed());
+  admit(7, "rough");
+  admit(8, "rough");
+  admit(9, "");
+  CHECK(layer.peer.microseconds == 9);
+  CHECK(layer.left_out.microseconds == 7);
+  admit(6, "");
+  CHECK(!layer.left_out.failed());
 }
 
 TEST_CASE("a finalist gains nothing from the output of the one before it") {
@@ -98,9 +164,7 @@ TEST_CASE("a very slow candidate that is far behind is called once, and verified
   int calls = 0;
   slow.launch = [&](const ConvTensors& tensors, void* workspace, cudaStream_t stream) {
     ++calls;
-    quick.launch(tensors, workspace, stream);
-    const auto dawdle = [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(200)); };
-    CUDA_CHECK(cudaLaunchHostFunc(stream, dawdle, nullptr));
+    delayed(quick).launch(tensors, workspace, stream);
   };
   Search search(arena);
   search.consider(quick);
@@ -150,6 +214,10 @@ TEST_CASE("the floor is the larger of the bytes touched and the arithmetic") {
   const ConvShape strided{1, 10, 8, 8, 20, 1, 1, {2, 2}};  // reads 16 of its 64 pixels
   CHECK(Roofline{1e6, 1e12}.floor_microseconds(strided, DataType::fp16) ==
         Catch::Approx(2 * (16 * 10 + 10 * 20 + 16 * 20)));
+  CHECK(Roofline{1e6, 1e12}.floor_microseconds(strided, DataType::fp16, Pass::wgrad) ==
+        Catch::Approx(2 * (16 * 10 + 10 * 20 + 16 * 20)));
+  CHECK(Roofline{1e6, 1e12}.floor_microseconds(strided, DataType::fp16, Pass::dgrad) ==
+        Catch::Approx(2 * (64 * 10 + 10 * 20 + 16 * 20)));
   CHECK(Roofline{1e12, 1e6}.floor_microseconds(strided, DataType::fp16) ==
         Catch::Approx(2 * 16 * 10 * 20));
 }

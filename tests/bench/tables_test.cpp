@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cli/bench/peer_times.hpp"
+#include "cli/bench/selection.hpp"
 #include "common/io/layer_table.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/files.hpp"
@@ -129,7 +130,7 @@ TEST_CASE("no held-out layer is in a table that kernels are tuned on, at any bat
   }
 }
 
-TEST_CASE("a peer's times count only for the same card, shape, type and layout") {
+TEST_CASE("a peer's times count only for the same card, shape, type, pass and layout") {
   const TemporaryFolder folder;
   const std::string row = "\nCard,PyTorch 2,other name," + sizes;
   write_file(folder / "times.csv", "device,peer," + header + ",dtype,pass,layout,us" +  //
@@ -138,21 +139,44 @@ TEST_CASE("a peer's times count only for the same card, shape, type and layout")
                                        row + ",fp16,dgrad,nchw,1" +                     //
                                        row + ",bf16,forward,nchw,2");
   const auto fastest = [&](const char* device, const ConvShape& wanted,
-                           const std::vector<Layout>& layouts) {
-    return bench::read_peer_times(folder / "times.csv", device, {{"stem", wanted}}, DataType::fp16,
-                                  layouts)
-        .at(0);
+                           const std::vector<Layout>& layouts, Pass pass = Pass::forward) {
+    const auto times = bench::read_peer_times(folder / "times.csv", device, {{"stem", wanted}},
+                                              DataType::fp16, layouts, pass);
+    return std::ranges::min(times.at(0), {}, &bench::Result::cost);
   };
 
   const bench::Result either = fastest("Card", shape, {Layout::nchw, Layout::nhwc});
   CHECK(either.microseconds == 20.5);
   CHECK(either.name_and_layout() == "PyTorch 2, nhwc");
   CHECK(fastest("Card", shape, {Layout::nchw}).microseconds == 30);
+  CHECK(fastest("Card", shape, {Layout::nchw}, Pass::dgrad).microseconds == 1);
+  CHECK_THROWS_WITH(fastest("Card", shape, {Layout::nchw}, Pass::wgrad),
+                    ContainsSubstring("in the wgrad pass"));
   CHECK_THROWS_WITH(fastest("Another", shape, {Layout::nchw}), ContainsSubstring("on 'Card'"));
   ConvShape other_batch = shape;
   other_batch.batch = 1;
   CHECK_THROWS_WITH(fastest("Card", other_batch, {Layout::nchw}),
                     ContainsSubstring("no fp16 time for stem"));
+
+  write_file(folder / "times.csv", "device,peer," + header + ",dtype,pass,layout,us,left_out" +
+                                       row + ",fp16,wgrad,nhwc,5,\"rough, very\"" +  //
+                                       row + ",fp16,wgrad,nchw,9,");
+  CHECK(fastest("Card", shape, {Layout::nchw, Layout::nhwc}, Pass::wgrad).microseconds == 9);
+  CHECK(fastest("Card", shape, {Layout::nhwc}, Pass::wgrad).fault == "rough, very");
+}
+
+TEST_CASE("layers are selected by name or by pattern") {
+  const auto names = [](const bench::Selection& selection) {
+    std::string text;
+    for (const Layer& layer : selection.of({{"stem"}, {"a.1"}, {"a.2"}, {"b[0]"}}))
+      text += layer.name + " ";
+    return text;
+  };
+  CHECK(names({}) == "stem a.1 a.2 b[0] ");
+  CHECK(names({.skip = {"stem"}}) == "a.1 a.2 b[0] ");
+  CHECK(names({.only = {"b[0]", "a.*"}, .skip = {"*2"}}) == "a.1 b[0] ");
+  CHECK_THROWS_WITH(names({.skip = {"ste"}}), ContainsSubstring("--skip 'ste'"));
+  CHECK(describe(bench::Selection{{"a", "b"}, {"c"}}) == "only a and b, without c");
 }
 
 }  // namespace

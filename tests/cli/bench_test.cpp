@@ -119,6 +119,38 @@ TEST_CASE("bench --find stores its winners, or says why it cannot") {
   CHECK_THAT(unsaved.err, ContainsSubstring("winners are not saved"));
 }
 
+TEST_CASE("bench --pass times a gradient, and stores its winner under that pass") {
+  const Pass pass = GENERATE(Pass::dgrad, Pass::wgrad);
+  const std::string name(name_of(pass));
+  const TemporaryFolder cache;
+  const Outcome outcome =
+      bench({"--pass", name, "--find", "--layout", "nhwc", "--dtype", "fp16", "--json"}, "net.csv",
+            cache.path());
+  REQUIRE(outcome.status == 0);
+  const Json json = Json::parse(outcome.out);
+  CHECK(json.at("pass") == name);
+  CHECK(json.at("peer_total_us").is_null() == json.at("cudnn_version").is_null());
+  for (const Json& row : json.at("rows"))
+    CHECK(row.at("error").get<double>() < standard_bounds.fp16);
+
+  const TuningCache winners(cache / "tuning-v1.txt");
+  const ConvShape second{2, 8, 6, 5, 16, 1, 1, {2, 2}};
+  for (const Pass asked : all_passes) {
+    CHECK(winners.recall({second, DataType::fp16, Layout::nhwc, asked}, {}).has_value() ==
+          (asked == pass));
+  }
+}
+
+TEST_CASE("bench totals only the layers that were selected, and says which") {
+  const Json json = bench_json({"--skip", "first*", "--algo", "direct", "--no-peer"});
+  REQUIRE(json.at("rows").size() == 1);
+  CHECK(json.at("total_us") == json.at("rows").at(0).at("us"));
+  CHECK(json.at("skip") == Json::array({"first*"}));
+  CHECK(json.at("only").empty());
+  CHECK_THAT(bench({"--only", "second", "--pass", "dgrad", "--algo", "direct", "--no-peer"}).out,
+             ContainsSubstring("net (only second), fp32, dgrad;") && !ContainsSubstring("first"));
+}
+
 TEST_CASE("bench refuses what it cannot do before it times anything") {
   const auto check = [](const Outcome& outcome, int status, const std::string& cause) {
     CHECK(outcome.status == status);
@@ -134,7 +166,9 @@ TEST_CASE("bench refuses what it cannot do before it times anything") {
   check(bench({"--workspace-limit", "lots"}), 2, "512MiB");
   check(bench({"--pass", "sideways"}), 2, "sideways");
   check(bench({"--peer-times", "net.csv"}), 2, on_gpu ? "lacks device" : "CPU back end");
-  check(bench({"--pass", "dgrad"}), 3, "forward");
+  check(bench({"--pass", "dgrad", "--algo", "fft"}), 3, "only the forward pass");
+  check(bench({"--skip", "third"}), 2, "--skip 'third'");
+  check(bench({"--skip", "*"}), 2, "no layer to time");
   check(bench({"--algo", "direct", "--main-loop", "wgmma"}, "vgg16"), 3, "conv1_1");
 }
 
@@ -168,6 +202,7 @@ TEST_CASE("bench gemm refuses what it cannot do") {
   check(bench({"--size", "40000"}, "gemm"), 3, "40000");
   check(bench({"--size", "8", "--dtype", "fp32"}, "gemm"), 2, "--dtype");
   check(bench({"--size", "8", "--svg", "no/a.svg"}, "gemm"), 2, on_gpu ? "a.svg" : "CPU back end");
+  check(bench({"--size", "8", "--pass", "wgrad"}, "gemm"), 2, "--pass");
   check(bench({"--size", "8"}), 2, "bench gemm");
 }
 

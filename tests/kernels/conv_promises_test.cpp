@@ -1,7 +1,6 @@
 // What conv.hpp promises besides the right result.
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <future>
 #include <set>
 #include <string>
@@ -11,7 +10,6 @@
 #include "common/backend.hpp"
 #include "common/reference/conv.hpp"
 #include "common/stream.hpp"
-#include "common/trial/trial_tensor.hpp"
 #include "tests/kernels/harness.hpp"
 #include "tests/support/catch.hpp"
 
@@ -45,35 +43,6 @@ std::vector<ConvPlan> typical_plans() {
   return plans;
 }
 
-bool same_bits(const std::vector<float>& a, const std::vector<float>& b) {
-  const void* bytes = a.data();
-  return a.size() == b.size() && std::memcmp(bytes, b.data(), a.size() * sizeof(float)) == 0;
-}
-
-std::vector<float> random_operand(std::int64_t size, Seed seed, DataType type, float scale = 1) {
-  std::vector<float> values = random_vector(size, seed);
-  for (float& value : values) value = rounded_to(type, value * scale);
-  return values;
-}
-
-/// The outputs that are not finite must be those that `reference` says, and the rest be right.
-void check_contained(std::vector<float> output, std::vector<Expected> reference,
-                     const ConvPlan& plan) {
-  std::vector<std::size_t> reached;
-  std::vector<std::size_t> readers;
-  for (std::size_t i = 0; i < output.size(); ++i) {
-    if (!std::isfinite(output[i])) reached.push_back(i);
-    if (std::isfinite(reference[i].value)) continue;
-    readers.push_back(i);
-    output[i] = 0;
-    reference[i] = {};
-  }
-  INFO(label(plan));
-  REQUIRE_FALSE(readers.empty());
-  CHECK(reached == readers);
-  check_passed(verify(output, reference, plan.error_bound()), plan);
-}
-
 }  // namespace
 
 TEST_CASE("a plan gives the same bits when it is run again, and when a graph replays it") {
@@ -90,12 +59,12 @@ TEST_CASE("a plan gives the same bits when it is run again, and when a graph rep
     check_passed(trial.verify(plan.error_bound()), plan);
     const std::vector<float> first = trial.download_output();
     run_plan(plan, trial, stream.get());
-    CHECK(same_bits(trial.download_output(), first));
+    CHECK(have_same_bits(trial.download_output(), first));
 
     for (int replay = 0; replay < 2; ++replay) {  // the second finds a used workspace
       trial.clear_output();
       CUDA_CHECK(cudaGraphLaunch(graph.get(), stream.get()));
-      CHECK(same_bits(trial.download_output(), first));
+      CHECK(have_same_bits(trial.download_output(), first));
     }
   }
 }
@@ -135,7 +104,7 @@ TEST_CASE("a plan can read what the one before it in the stream wrote, and reuse
         layout};
     const ConvPlan second(next, {.algorithm = "implicit_gemm", .main_loop = first.main_loop()});
     const ConvTrial second_trial(next, first_trial.download_output(),
-                                 random_operand(next.shape.weight_size(), 2, type), {});
+                                 random_stored(next.shape.weight_size(), 2, type), {});
     ConvTensors chained = second_trial.tensors();
     chained.input = first_trial.tensors().output;
 
@@ -156,18 +125,18 @@ TEST_CASE("an Inf or a NaN in the input reaches the outputs that read it, and no
   const auto [type, layout] = GENERATE(table<DataType, Layout>({{DataType::fp16, Layout::nhwc},
                                                                 {DataType::tf32, Layout::nchw},
                                                                 {DataType::fp32, Layout::nhwc}}));
-  std::vector<float> input = random_operand(shape.input_size(), 1, type);
+  std::vector<float> input = random_stored(shape.input_size(), 1, type);
   input.front() = NAN;  // what a kernel might read in place of padding
   input[2 * shape.width + 3] = INFINITY;
   input[input.size() - 3] = -INFINITY;
-  const std::vector<float> weights = random_operand(shape.weight_size(), 2, type);
+  const std::vector<float> weights = random_stored(shape.weight_size(), 2, type);
   const std::vector<Expected> reference = reference::conv(shape, input, weights);
 
   ConvTrial trial({shape, type, layout}, input, weights, {});
   for (const ConvPlan& plan : every_plan({shape, type, layout})) {
     if (!plan.algorithm().is_exact) continue;  // a transform spreads it over its tile
     run_plan(plan, trial);
-    check_contained(trial.download_output(), reference, plan);
+    check_not_spread(trial.download_output(), reference, plan);
   }
 }
 
@@ -197,8 +166,8 @@ TEST_CASE("fp32 keeps its accuracy for very small and very large numbers") {
       table<float, float>({{1e-15F, 1e-15F}, {1e15F, 1e15F}, {1e-30F, 1e30F}, {1e30F, 1e-30F}}));
   CAPTURE(input_scale, weight_scale);
   const ConvProblem problem{{1, 8, 8, 8, 8, 3, 3}, DataType::fp32, Layout::nhwc};
-  ConvTrial trial(problem, random_operand(problem.shape.input_size(), 1, problem.type, input_scale),
-                  random_operand(problem.shape.weight_size(), 2, problem.type, weight_scale), {});
+  ConvTrial trial(problem, random_stored(problem.shape.input_size(), 1, problem.type, input_scale),
+                  random_stored(problem.shape.weight_size(), 2, problem.type, weight_scale), {});
   for (const ConvPlan& plan : every_plan(problem)) {
     run_plan(plan, trial);
     check_passed(trial.verify(plan.error_bound()), plan);

@@ -62,32 +62,16 @@ const std::vector<ConvShape> larger_shapes{
 };
 // clang-format on
 
-/// Chosen so that about half of the problems have the alignment that the fast paths need.
-ConvShape random_shape(Seed seed) {
-  RandomRange between(seed);
-  const auto rarely_above = [&](int usual, int most) {
-    return between(0, 2) == 0 ? between(usual, most) : usual;
-  };
-  const int multiple = between(0, 1) == 0 ? 1 : 8;
-  ConvShape shape;
-  shape.groups = rarely_above(1, 3);
-  shape.batch = between(1, 3);
-  shape.channels = shape.groups * multiple * between(1, 10);
-  shape.filters = shape.groups * multiple * between(1, 20);
-  shape.filter_height = between(1, 4);
-  shape.filter_width = between(1, 4);
-  shape.stride = {rarely_above(1, 9), rarely_above(1, 9)};
-  shape.padding = {between(0, 3), between(0, 3)};
-  shape.dilation = {rarely_above(1, 4), rarely_above(1, 4)};
-  shape.height = shape.dilation.h * (shape.filter_height - 1) + between(1, 14);
-  shape.width = shape.dilation.w * (shape.filter_width - 1) + between(1, 14);
-  return shape;
-}
-
 /// The work once it is padded to whole tiles, which is what the CPU back end has to do.
-double padded_multiply_adds(const ConvShape& shape) {
-  return static_cast<double>(round_up(shape.out_pixels(), 128)) * shape.groups *
-         round_up(shape.filters_per_group(), 64) * round_up(shape.depth(), 64);
+double padded_multiply_adds(const ConvShape& shape, Pass pass) {
+  const auto product = [&](std::int64_t rows, std::int64_t columns, std::int64_t depth) {
+    return static_cast<double>(round_up(rows, 128)) * shape.groups * round_up(columns, 64) *
+           round_up(depth, 64);
+  };
+  if (pass != Pass::dgrad)
+    return product(shape.out_pixels(), shape.filters_per_group(), shape.depth());
+  return product(shape.input_size() / shape.channels, shape.channels_per_group(),
+                 std::int64_t{shape.filters_per_group()} * shape.taps());
 }
 
 /// Each type's available main loops must all turn up among the plans that were run.
@@ -107,27 +91,30 @@ class Coverage {
   std::set<std::pair<DataType, MainLoop>> seen_;
 };
 
-/// Every type and layout: aligned, and then off by one element with a bias on a stream of its own.
-void check_cross_product(const std::vector<ConvShape>& shapes) {
+/// Every type and layout: aligned, and then off by one element on a stream of its own, with a bias
+/// if the pass takes one.
+void check_cross_product(const std::vector<ConvShape>& shapes, Pass pass) {
   constexpr double cpu_limit_for_every_plan = 2e7;
   constexpr double cpu_limit = 2e9;
   const Owned<cudaStream_t> stream = make_stream();
+  const bool with_bias = pass != Pass::wgrad;
   Coverage coverage;
   Seed seed = 0;
   for (const ConvShape& shape : shapes) {
-    const double cpu_work = on_gpu ? 0 : padded_multiply_adds(shape);
+    const double cpu_work = on_gpu ? 0 : padded_multiply_adds(shape, pass);
     if (cpu_work > cpu_limit) {
-      WARN("not run, since it needs a GPU's speed: " << describe(shape));
+      WARN("not run, since it needs a GPU's speed: " << name_of(pass) << " of " << describe(shape));
       continue;
     }
-    for (const ConvProblem& problem : all_forms(shape)) {
+    for (const ConvProblem& problem : all_forms(shape, pass)) {
       const std::vector<ConvPlan> plans =
           cpu_work <= cpu_limit_for_every_plan ? every_plan(problem) : leading_plans(problem);
       check_plans(plans, {.seed = ++seed});
-      check_plans(plans, {.seed = ++seed, .with_bias = true, .misalignment = 1}, stream.get());
+      check_plans(plans, {.seed = ++seed, .with_bias = with_bias, .misalignment = 1}, stream.get());
       coverage.add(plans);
     }
   }
+  if (pass != Pass::forward) return;
   for (const DataType type : all_data_types) coverage.check(type);
 }
 
@@ -183,25 +170,27 @@ TEST_CASE("the cross product on the edge cases", "[full]") {
   for (const Layer& layer : read_layer_table(checkout_root() / "data/layers/edge_cases.csv")) {
     shapes.push_back(layer.shape);
   }
-  check_cross_product(shapes);
+  check_cross_product(shapes, GENERATE(Pass::forward, Pass::dgrad, Pass::wgrad));
 }
 
 TEST_CASE("the cross product at the edges of tiles", "[full]") {
-  check_cross_product(core_shapes);
-  check_cross_product(small_shapes);
-  check_cross_product(larger_shapes);
+  const Pass pass = GENERATE(Pass::forward, Pass::dgrad, Pass::wgrad);
+  check_cross_product(core_shapes, pass);
+  check_cross_product(small_shapes, pass);
+  check_cross_product(larger_shapes, pass);
 }
 
 TEST_CASE("the cross product on random problems", "[full]") {
   std::vector<ConvShape> shapes(on_gpu ? 48 : 12);
-  for (std::size_t i = 0; i < shapes.size(); ++i) shapes[i] = random_shape(i);
-  check_cross_product(shapes);
+  for (std::size_t i = 0; i < shapes.size(); ++i) shapes[i] = random_layer(i);
+  check_cross_product(shapes, GENERATE(Pass::forward, Pass::dgrad, Pass::wgrad));
 }
 
-TEST_CASE("every plan is exact on small integers in every type and layout", "[full]") {
+TEST_CASE("every plan is exact on small integers in every pass, type and layout", "[full]") {
+  const Pass pass = GENERATE(Pass::forward, Pass::dgrad, Pass::wgrad);
   for (const ConvShape& shape : core_shapes) {
-    for (const ConvProblem& problem : all_forms(shape)) {
-      check_plans(every_plan(problem), {.small_integers = true, .with_bias = true});
+    for (const ConvProblem& problem : all_forms(shape, pass)) {
+      check_plans(every_plan(problem), {.small_integers = true, .with_bias = pass != Pass::wgrad});
     }
   }
 }

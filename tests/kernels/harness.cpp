@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <cstring>
 #include <set>
 #include <utility>
 
 #include "common/backend.hpp"
+#include "common/trial/trial_tensor.hpp"
 #include "tests/support/catch.hpp"
 
 namespace warpbook::test {
@@ -55,6 +58,38 @@ bool Workspace::canary_is_intact() const {
   return std::count(canary.begin(), canary.end(), canary_value) == std::ssize(canary);
 }
 
+ConvShape random_layer(Seed seed, int most_channels, int most_filters) {
+  RandomRange between(seed);
+  const auto rarely_above = [&](int usual, int most) {
+    return between(0, 2) == 0 ? between(usual, most) : usual;
+  };
+  const int multiple = between(0, 1) == 0 ? 1 : 8;
+  ConvShape shape;
+  shape.groups = rarely_above(1, 3);
+  shape.batch = between(1, 3);
+  shape.channels = shape.groups * multiple * between(1, most_channels);
+  shape.filters = shape.groups * multiple * between(1, most_filters);
+  shape.filter_height = between(1, 4);
+  shape.filter_width = between(1, 4);
+  shape.stride = {rarely_above(1, 9), rarely_above(1, 9)};
+  shape.padding = {between(0, 3), between(0, 3)};
+  shape.dilation = {rarely_above(1, 4), rarely_above(1, 4)};
+  shape.height = shape.dilation.h * (shape.filter_height - 1) + between(1, 14);
+  shape.width = shape.dilation.w * (shape.filter_width - 1) + between(1, 14);
+  return shape;
+}
+
+bool have_same_bits(const std::vector<float>& a, const std::vector<float>& b) {
+  const void* bytes = a.data();
+  return a.size() == b.size() && std::memcmp(bytes, b.data(), a.size() * sizeof(float)) == 0;
+}
+
+std::vector<float> random_stored(std::int64_t size, Seed seed, DataType type, float scale) {
+  std::vector<float> values = random_vector(size, seed);
+  for (float& value : values) value = rounded_to(type, value * scale);
+  return values;
+}
+
 bool can_run_or_warn(MainLoop loop) {
   const std::string reason = why_unavailable(loop, DataType::fp16);
   if (!reason.empty()) WARN("not run: " << reason);
@@ -81,10 +116,10 @@ std::string label(const ConvPlan& plan) {
          label(plan.problem());
 }
 
-std::vector<ConvProblem> all_forms(const ConvShape& shape) {
+std::vector<ConvProblem> all_forms(const ConvShape& shape, Pass pass) {
   std::vector<ConvProblem> problems;
   for (const DataType type : all_data_types) {
-    for (const Layout layout : all_layouts) problems.push_back({shape, type, layout});
+    for (const Layout layout : all_layouts) problems.push_back({shape, type, layout, pass});
   }
   return problems;
 }
@@ -140,6 +175,23 @@ void check_plans(const std::vector<ConvPlan>& plans, const RandomOperands& opera
     check_passed(exact ? trial.verify_exact() : trial.verify(plan.error_bound()), plan,
                  operands.seed);
   }
+}
+
+void check_not_spread(std::vector<float> output, std::vector<Expected> reference,
+                      const ConvPlan& plan) {
+  std::vector<std::size_t> reached;
+  std::vector<std::size_t> readers;
+  for (std::size_t i = 0; i < output.size(); ++i) {
+    if (!std::isfinite(output[i])) reached.push_back(i);
+    if (std::isfinite(reference[i].value)) continue;
+    readers.push_back(i);
+    output[i] = 0;
+    reference[i] = {};
+  }
+  INFO(label(plan));
+  REQUIRE_FALSE(readers.empty());
+  CHECK(reached == readers);
+  check_passed(verify(output, reference, plan.error_bound()), plan);
 }
 
 }  // namespace warpbook::test

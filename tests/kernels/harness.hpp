@@ -1,6 +1,7 @@
 // What the tests of the library's convolutions share: finding plans, and running them watchfully.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -12,6 +13,8 @@
 #include "kernels/conv/conv.hpp"
 
 namespace warpbook::test {
+
+inline constexpr std::array gradient_passes{Pass::dgrad, Pass::wgrad};
 
 /// Full of NaN, and followed by a canary.
 class Workspace {
@@ -39,6 +42,15 @@ class RandomRange {
   std::uint64_t draws_ = 0;
 };
 
+/// Half of the shapes count a group's channels and filters in eights, as the fast paths need. The
+/// limits are on those counts.
+ConvShape random_layer(Seed seed, int most_channels = 10, int most_filters = 20);
+
+bool have_same_bits(const std::vector<float>& a, const std::vector<float>& b);
+
+/// Normal values that `type` can store.
+std::vector<float> random_stored(std::int64_t size, Seed seed, DataType type, float scale = 1);
+
 /// If the device cannot, this says so, so that a test that it did not run is not taken for a pass.
 bool can_run_or_warn(MainLoop loop);
 
@@ -49,7 +61,7 @@ std::string label(const ConvProblem& problem);
 std::string label(const ConvPlan& plan);
 
 /// The shape in every type and layout.
-std::vector<ConvProblem> all_forms(const ConvShape& shape);
+std::vector<ConvProblem> all_forms(const ConvShape& shape, Pass pass = Pass::forward);
 
 /// Every plan of every algorithm. One that says it cannot do the problem must refuse to plan it.
 /// The FFT has each size and each product, but not every pair; on the CPU back end, it and
@@ -68,5 +80,9 @@ void check_passed(const Verdict& verdict, const ConvPlan& plan, Seed seed = Rand
 /// Runs and verifies each of the plans, which are for one problem, on the same operands.
 void check_plans(const std::vector<ConvPlan>& plans, const RandomOperands& operands = {},
                  cudaStream_t stream = nullptr);
+
+/// The outputs that are not finite must be those that `reference` says, and the rest be right.
+void check_not_spread(std::vector<float> output, std::vector<Expected> reference,
+                      const ConvPlan& plan);
 
 }  // namespace warpbook::test

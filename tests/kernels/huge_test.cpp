@@ -90,3 +90,28 @@ TEST_CASE("huge tensors in fp16, on each kernel with a loop or an operand of its
 TEST_CASE("huge tensors in fp32, whole and in chunks", "[full][huge]") {
   check_huge_layers(DataType::fp32, {{"implicit_gemm"}, {"im2col"}, {"winograd4"}, {"fft_tiled"}});
 }
+
+TEST_CASE("the gradients of huge tensors, on each algorithm's each main loop", "[full][huge]") {
+  exit_without_a_large_gpu();
+  // Many channels and few pixels, since the reference sums over every pixel for each dw.
+  // clang-format off
+  const std::vector<ConvShape> shapes{
+      {9, 4096, 256, 256,   64, 3, 3, {2, 2}, {1, 1}},                // x is huge
+      {9, 4096, 256, 256,    8, 1, 1, {2, 2}},                        // and mostly unread
+      {9,    8, 256, 256, 4096, 1, 1},                                // y is huge
+      {9, 4096, 256, 256, 4096, 3, 3, {1, 1}, {1, 1}, {1, 1}, 4096},  // both are
+  };
+  // clang-format on
+  constexpr double most_for_direct = 2e10;  // multiply-adds, which take it some tenths of a second
+  const Pass pass = GENERATE(Pass::dgrad, Pass::wgrad);
+  for (const ConvShape& shape : shapes) {
+    for (const Layout layout : all_layouts) {
+      std::vector<ConvPlan> plans = leading_plans({shape, DataType::fp16, layout, pass});
+      if (plans.size() > 1 && shape.multiply_adds() > most_for_direct) {
+        std::erase_if(plans,
+                      [](const ConvPlan& plan) { return plan.algorithm().name == "direct"; });
+      }
+      check_plans(plans);
+    }
+  }
+}

@@ -51,6 +51,23 @@ class PlotBench(unittest.TestCase):
         self.assertIn(f"### {name}, fp16, G", tables)
         self.assertIn(name, (self.folder / "chart.svg").read_text(encoding="utf-8"))
 
+    def test_a_gradient_is_named_with_its_pass_and_the_layers_that_it_lacks(self) -> None:
+        run = made_up(RATIOS, table="resnet50", only=[], skip=["stem"]) | {"pass": "dgrad"}
+        tables = self.plot([run, made_up(RATIOS) | {"pass": "forward"}], "--summary-svg", "chart.svg")
+        self.assertIn("| resnet50 dgrad (without stem) | fp16 |", tables)
+        self.assertIn("| net | fp16 |", tables)
+        texts = {text.text for text in self.drawn("text")}
+        self.assertIn("resnet50 dgrad (without stem), fp16", texts)
+
+    def test_a_faster_peer_that_was_left_out_is_listed(self) -> None:
+        run = made_up(RATIOS)
+        self.assertNotIn("Left out", self.plot([run]))
+        miss = {"algo": "cuDNN", "name": "7", "layout": "nhwc", "us": 35, "fault": "rough"}
+        run["rows"][1]["peer_left_out"] = miss
+        tables = self.plot([run])
+        self.assertIn("| a.2.x | 35.0 | cuDNN 7, nhwc | rough |", tables)
+        self.assertIn("the ratio would be 2.00×", tables)
+
     def test_families_are_listed_where_they_group_something(self) -> None:
         runs = [made_up(RATIOS), made_up({"a.1": 1, "a.2": 1}), made_up({"a": 1, "b": 1})]
         self.assertNotIn("By family", self.plot(runs))

@@ -96,6 +96,26 @@ TEST_CASE_METHOD(Tuner, "a winner is for one device, problem and set of options"
   CHECK(entries() == 2);
 }
 
+TEST_CASE_METHOD(Tuner, "each pass has its own winner, in a file from before there were passes") {
+  fs::create_directories(cache.file().parent_path());
+  write_file(cache.file(), fixture());
+  find();
+  const std::size_t forward_entries = entries();
+  for (const Pass pass : {Pass::dgrad, Pass::wgrad}) {
+    const ConvProblem gradient{small.shape, small.type, small.layout, pass};
+    const ConvOptions quick{.main_loop = MainLoop::simt};
+    CHECK(!find(gradient).was_remembered);
+    CHECK(find(gradient).was_remembered);
+    CHECK(find(gradient).plan.problem() == gradient);
+    CHECK(find_plan(gradient, quick, cache).microseconds > 0);  // on tensors of its own
+  }
+  CHECK(entries() == forward_entries + 4);
+  CHECK(find().was_remembered);
+  CHECK_THAT(read_file(cache.file()), ContainsSubstring("version 1") &&
+                                          ContainsSubstring("| dgrad fp32 nchw n=1 c=4 ") &&
+                                          ContainsSubstring("| its own kernel |"));
+}
+
 TEST_CASE_METHOD(Tuner, "a search can do its own timing, on the caller's tensors or on its own") {
   const ConvTrial trial(small, RandomOperands{.with_bias = true});
   const ConvOptions quick{.main_loop = MainLoop::simt};  // tensor cores are slow to simulate

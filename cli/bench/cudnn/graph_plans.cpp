@@ -20,14 +20,14 @@ namespace {
 
 using Integers = std::vector<std::int64_t>;
 
-constexpr std::int64_t input_id = 'x';
+constexpr std::int64_t input_id = 'i';
 constexpr std::int64_t weights_id = 'w';
-constexpr std::int64_t output_id = 'y';
+constexpr std::int64_t output_id = 'o';
 constexpr std::int64_t alignment = 32;  // bytes; what PyTorch declares, and cudaMalloc exceeds
 
 /// The sizes are always in NCHW order. Only the strides tell the layout.
-Descriptor tensor(const ConvProblem& problem, std::int64_t id, std::int64_t n, std::int64_t c,
-                  std::int64_t h, std::int64_t w) {
+Descriptor tensor(const ConvProblem& problem, std::int64_t id, const ImageShape& shape) {
+  const auto [n, c, h, w] = shape;
   const Integers strides = problem.layout == Layout::nchw ? Integers{c * h * w, h * w, w, 1}
                                                           : Integers{h * w * c, 1, w * c, c};
   return Descriptor(CUDNN_BACKEND_TENSOR_DESCRIPTOR)
@@ -52,21 +52,39 @@ Descriptor convolution(const ConvShape& shape) {
       .finalize();
 }
 
-/// cuDNN infers the groups from the channels of the input and of the weights.
-Descriptor forward_operation(const ConvProblem& problem) {
-  const ConvShape& shape = problem.shape;
-  return Descriptor(CUDNN_BACKEND_OPERATION_CONVOLUTION_FORWARD_DESCRIPTOR)
-      .set(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_X,
-           tensor(problem, input_id, shape.batch, shape.channels, shape.height, shape.width))
-      .set(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_W,
-           tensor(problem, weights_id, shape.filters, shape.channels_per_group(),
-                  shape.filter_height, shape.filter_width))
-      .set(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_Y,
-           tensor(problem, output_id, shape.batch, shape.filters, shape.out_height(),
-                  shape.out_width()))
-      .set(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_CONV_DESC, convolution(shape))
-      .set(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_ALPHA, 1.0F)
-      .set(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_BETA, 0.0F)
+/// Each pass has an operation of its own, with its own names for the parts of ConvTensors.
+struct OperationNames {
+  cudnnBackendDescriptorType_t operation;
+  Descriptor::Attribute input, weights, output, convolution, alpha, beta;
+};
+constexpr OperationNames names_by_pass[all_passes.size()] = {
+    {CUDNN_BACKEND_OPERATION_CONVOLUTION_FORWARD_DESCRIPTOR,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_X, CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_W,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_Y, CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_CONV_DESC,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_ALPHA, CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_BETA},
+    {CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_DATA_DESCRIPTOR,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_DY, CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_W,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_DX,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_CONV_DESC,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_ALPHA,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_BETA},
+    {CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_FILTER_DESCRIPTOR,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_X, CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DY,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DW,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_CONV_DESC,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_ALPHA,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_BETA}};
+
+/// cuDNN infers the groups from the channels of x and of w.
+Descriptor operation(const ConvProblem& problem) {
+  const OperationNames& names = names_by_pass[static_cast<int>(problem.pass)];
+  return Descriptor(names.operation)
+      .set(names.input, tensor(problem, input_id, problem.input()))
+      .set(names.weights, tensor(problem, weights_id, problem.weights()))
+      .set(names.output, tensor(problem, output_id, problem.result()))
+      .set(names.convolution, convolution(problem.shape))
+      .set(names.alpha, 1.0F)
+      .set(names.beta, 0.0F)
       .finalize();
 }
 
@@ -89,15 +107,17 @@ std::vector<Descriptor> suggestions(const Descriptor& graph, cudnnBackendHeurMod
                              heuristic.count_parts(CUDNN_ATTR_ENGINEHEUR_RESULTS));
 }
 
-/// An engine that rounds partial sums (REDUCED_PRECISION_REDUCTION) stays in, and is judged by its
-/// error: one such is cuDNN's first choice for ResNet's stem on Hopper.
-bool keeps_precision(const Descriptor& engine, DataType type) {
+bool has_note(const Descriptor& engine, cudnnBackendNumericalNote_t note) {
   const auto notes = engine.get_all<cudnnBackendNumericalNote_t>(CUDNN_ATTR_ENGINE_NUMERICAL_NOTE,
                                                                  CUDNN_NUMERICAL_NOTE_TYPE_COUNT);
-  return std::none_of(notes.begin(), notes.end(), [&](cudnnBackendNumericalNote_t note) {
-    return note == CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS ||
-           (note == CUDNN_NUMERICAL_NOTE_TENSOR_CORE && type == DataType::fp32);
-  });
+  return std::count(notes.begin(), notes.end(), note) > 0;
+}
+
+/// An engine that rounds partial sums stays in, and is judged by its error: one such is cuDNN's
+/// first choice for ResNet's stem on Hopper. So does one whose bits vary from run to run.
+bool keeps_precision(const Descriptor& engine, DataType type) {
+  return !has_note(engine, CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS) &&
+         !(type == DataType::fp32 && has_note(engine, CUDNN_NUMERICAL_NOTE_TENSOR_CORE));
 }
 
 bool compiles_at_runtime(const Descriptor& engine) {
@@ -124,6 +144,7 @@ struct Draft {
   Descriptor configuration;
   std::string name;
   bool needs_compiling = false;
+  bool rounds_partial_sums = false;
   std::optional<Candidate> plan;  // once it is built
 };
 
@@ -137,7 +158,8 @@ std::vector<Draft> drafts_for(const Descriptor& graph, DataType type, std::strin
             .at(0);
     const std::string name = name_of(configuration, engine);
     if (seen.insert(name).second && keeps_precision(engine, type)) {
-      drafts.push_back({configuration, name, compiles_at_runtime(engine)});
+      drafts.push_back({configuration, name, compiles_at_runtime(engine),
+                        has_note(engine, CUDNN_NUMERICAL_NOTE_REDUCED_PRECISION_REDUCTION)});
     }
   };
   const auto attempt = [&](const auto& step) {
@@ -171,6 +193,7 @@ void build(Draft& draft, const ConvProblem& problem, const Handle& handle) {
                     CUDNN_CALL(cudnnBackendExecute, handle.get(), plan.raw(),
                                pointers(tensors, workspace).raw());
                   }};
+    draft.plan->rounds_partial_sums = draft.rounds_partial_sums;
   } catch (const Error&) {
     cudaGetLastError();  // The heuristics do suggest engines that turn out not to fit.
   }
@@ -198,7 +221,7 @@ void compile_in_parallel(const std::vector<Draft*>& drafts, const ConvProblem& p
 std::vector<Candidate> graph_plans(const ConvProblem& problem, const std::vector<Handle>& handles,
                                    bool with_runtime_compilation) {
   const Descriptor graph = Descriptor(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR)
-                               .set(CUDNN_ATTR_OPERATIONGRAPH_OPS, forward_operation(problem))
+                               .set(CUDNN_ATTR_OPERATIONGRAPH_OPS, operation(problem))
                                .set(CUDNN_ATTR_OPERATIONGRAPH_HANDLE, handles[0].get())
                                .finalize();
   std::string last_error = "none was suggested";

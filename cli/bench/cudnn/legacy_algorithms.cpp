@@ -6,12 +6,13 @@
 namespace warpbook::bench::cudnn {
 namespace {
 
+template <class Id>
 struct Algorithm {
-  cudnnConvolutionFwdAlgo_t id;
+  Id id;
   const char* name;
   const char* our_name;
 };
-constexpr Algorithm algorithms[] = {
+constexpr Algorithm<cudnnConvolutionFwdAlgo_t> forward_algorithms[] = {
     {CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM, "implicit_precomp_gemm", "precomp_gemm"},
     {CUDNN_CONVOLUTION_FWD_ALGO_WINOGRAD_NONFUSED, "winograd_nonfused", "winograd4"},
     {CUDNN_CONVOLUTION_FWD_ALGO_WINOGRAD, "winograd", "winograd2"},
@@ -20,6 +21,21 @@ constexpr Algorithm algorithms[] = {
     {CUDNN_CONVOLUTION_FWD_ALGO_DIRECT, "direct", "direct"},
     {CUDNN_CONVOLUTION_FWD_ALGO_FFT_TILING, "fft_tiling", "fft_tiled"},
     {CUDNN_CONVOLUTION_FWD_ALGO_FFT, "fft", "fft"}};
+// Numbers 0, 1 and 3 are implicit GEMMs. 0 and 3 add with atomics, and 3 precomputes its indices.
+constexpr Algorithm<cudnnConvolutionBwdDataAlgo_t> dgrad_algorithms[] = {
+    {CUDNN_CONVOLUTION_BWD_DATA_ALGO_1, "algo_1", "implicit_gemm"},
+    {CUDNN_CONVOLUTION_BWD_DATA_ALGO_WINOGRAD_NONFUSED, "winograd_nonfused", "winograd4"},
+    {CUDNN_CONVOLUTION_BWD_DATA_ALGO_WINOGRAD, "winograd", "winograd2"},
+    {CUDNN_CONVOLUTION_BWD_DATA_ALGO_0, "algo_0", "implicit_gemm"},
+    {CUDNN_CONVOLUTION_BWD_DATA_ALGO_FFT_TILING, "fft_tiling", "fft_tiled"},
+    {CUDNN_CONVOLUTION_BWD_DATA_ALGO_FFT, "fft", "fft"}};
+constexpr Algorithm<cudnnConvolutionBwdFilterAlgo_t> wgrad_algorithms[] = {
+    {CUDNN_CONVOLUTION_BWD_FILTER_ALGO_1, "algo_1", "implicit_gemm"},
+    {CUDNN_CONVOLUTION_BWD_FILTER_ALGO_WINOGRAD_NONFUSED, "winograd_nonfused", "winograd4"},
+    {CUDNN_CONVOLUTION_BWD_FILTER_ALGO_0, "algo_0", "implicit_gemm"},
+    {CUDNN_CONVOLUTION_BWD_FILTER_ALGO_3, "algo_3", "precomp_gemm"},
+    {CUDNN_CONVOLUTION_BWD_FILTER_ALGO_FFT_TILING, "fft_tiling", "fft_tiled"},
+    {CUDNN_CONVOLUTION_BWD_FILTER_ALGO_FFT, "fft", "fft"}};
 
 /// The default would let tensor cores round fp32 to tf32.
 std::vector<cudnnMathType_t> math_types(DataType type) {
@@ -64,32 +80,65 @@ Shared<cudnnConvolutionDescriptor_t> convolution(const ConvShape& shape, cudnnMa
   return owned;
 }
 
-}  // namespace
+constexpr float alpha = 1;
+constexpr float beta = 0;
 
-std::vector<Candidate> legacy_algorithms(const ConvProblem& problem, const Handle& handle) {
+/// A layer as cuDNN's three functions see it. The type of an algorithm's number picks the function.
+struct Operation {
+  Handle handle;
+  Shared<cudnnTensorDescriptor_t> x, y;
+  Shared<cudnnFilterDescriptor_t> w;
+  Shared<cudnnConvolutionDescriptor_t> geometry;
+
+  cudnnStatus_t find_workspace(cudnnConvolutionFwdAlgo_t id, std::size_t* bytes) const {
+    return CUDNN_FUNCTION(cudnnGetConvolutionForwardWorkspaceSize)(
+        handle.get(), x.get(), w.get(), geometry.get(), y.get(), id, bytes);
+  }
+  cudnnStatus_t find_workspace(cudnnConvolutionBwdDataAlgo_t id, std::size_t* bytes) const {
+    return CUDNN_FUNCTION(cudnnGetConvolutionBackwardDataWorkspaceSize)(
+        handle.get(), w.get(), y.get(), geometry.get(), x.get(), id, bytes);
+  }
+  cudnnStatus_t find_workspace(cudnnConvolutionBwdFilterAlgo_t id, std::size_t* bytes) const {
+    return CUDNN_FUNCTION(cudnnGetConvolutionBackwardFilterWorkspaceSize)(
+        handle.get(), x.get(), y.get(), geometry.get(), w.get(), id, bytes);
+  }
+
+  void run(cudnnConvolutionFwdAlgo_t id, const ConvTensors& tensors, void* workspace,
+           std::size_t bytes) const {
+    CUDNN_CALL(cudnnConvolutionForward, handle.get(), &alpha, x.get(), tensors.input, w.get(),
+               tensors.weights, geometry.get(), id, workspace, bytes, &beta, y.get(),
+               tensors.output);
+  }
+  void run(cudnnConvolutionBwdDataAlgo_t id, const ConvTensors& tensors, void* workspace,
+           std::size_t bytes) const {
+    CUDNN_CALL(cudnnConvolutionBackwardData, handle.get(), &alpha, w.get(), tensors.weights,
+               y.get(), tensors.input, geometry.get(), id, workspace, bytes, &beta, x.get(),
+               tensors.output);
+  }
+  void run(cudnnConvolutionBwdFilterAlgo_t id, const ConvTensors& tensors, void* workspace,
+           std::size_t bytes) const {
+    CUDNN_CALL(cudnnConvolutionBackwardFilter, handle.get(), &alpha, x.get(), tensors.input,
+               y.get(), tensors.weights, geometry.get(), id, workspace, bytes, &beta, w.get(),
+               tensors.output);
+  }
+};
+
+template <class Algorithms>
+std::vector<Candidate> candidates_among(const Algorithms& algorithms, const ConvProblem& problem,
+                                        const Handle& handle) {
   const ConvShape& shape = problem.shape;
-  const auto input = tensor(problem, shape.channels, shape.height, shape.width);
-  const auto weights = filters(problem);
-  const auto output = tensor(problem, shape.filters, shape.out_height(), shape.out_width());
-
   std::vector<Candidate> candidates;
   for (const cudnnMathType_t math : math_types(problem.type)) {
-    const auto operation = convolution(shape, math);
-    for (const Algorithm& entry : algorithms) {
-      const cudnnConvolutionFwdAlgo_t algorithm = entry.id;
+    const Operation operation{handle, tensor(problem, shape.channels, shape.height, shape.width),
+                              tensor(problem, shape.filters, shape.out_height(), shape.out_width()),
+                              filters(problem), convolution(shape, math)};
+    for (const auto& entry : algorithms) {
       std::size_t bytes = 0;
-      const cudnnStatus_t support = CUDNN_FUNCTION(cudnnGetConvolutionForwardWorkspaceSize)(
-          handle.get(), input.get(), weights.get(), operation.get(), output.get(), algorithm,
-          &bytes);
-      if (support != CUDNN_STATUS_SUCCESS) continue;
+      if (operation.find_workspace(entry.id, &bytes) != CUDNN_STATUS_SUCCESS) continue;
 
       const auto launch = [=](const ConvTensors& tensors, void* workspace, cudaStream_t stream) {
-        const float alpha = 1;
-        const float beta = 0;
-        CUDNN_CALL(cudnnSetStream, handle.get(), stream);
-        CUDNN_CALL(cudnnConvolutionForward, handle.get(), &alpha, input.get(), tensors.input,
-                   weights.get(), tensors.weights, operation.get(), algorithm, workspace, bytes,
-                   &beta, output.get(), tensors.output);
+        CUDNN_CALL(cudnnSetStream, operation.handle.get(), stream);
+        operation.run(entry.id, tensors, workspace, bytes);
       };
       const std::string name =
           entry.name + std::string(math == CUDNN_TENSOR_OP_MATH ? " tensor_op" : "");
@@ -100,6 +149,14 @@ std::vector<Candidate> legacy_algorithms(const ConvProblem& problem, const Handl
     }
   }
   return candidates;
+}
+
+}  // namespace
+
+std::vector<Candidate> legacy_algorithms(const ConvProblem& problem, const Handle& handle) {
+  if (problem.pass == Pass::dgrad) return candidates_among(dgrad_algorithms, problem, handle);
+  if (problem.pass == Pass::wgrad) return candidates_among(wgrad_algorithms, problem, handle);
+  return candidates_among(forward_algorithms, problem, handle);
 }
 
 }  // namespace warpbook::bench::cudnn

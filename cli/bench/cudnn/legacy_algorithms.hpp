@@ -1,4 +1,5 @@
-// The algorithms of cudnnConvolutionForward. In fp32 they often beat every plan of the graph API.
+// The algorithms of cudnnConvolutionForward, BackwardData and BackwardFilter. In fp32 they often
+// beat every plan of the graph API.
 #pragma once
 
 #include <vector>

@@ -79,8 +79,9 @@ int smooth_size(int least, int step) {
 std::vector<HeightWidth> sizes_to_try(const ConvProblem& problem) {
   const ConvShape& shape = problem.shape;
   constexpr HeightWidth ones{1, 1};
-  if (problem.type != DataType::fp32 || problem.layout != Layout::nchw || shape.stride != ones ||
-      shape.dilation != ones || shape.channels_per_group() != 1) {
+  if (problem.pass != Pass::forward || problem.type != DataType::fp32 ||
+      problem.layout != Layout::nchw || shape.stride != ones || shape.dilation != ones ||
+      shape.channels_per_group() != 1) {
     return {};
   }
   // One border is enough: what wraps around lands on the zeros of the other.
