@@ -13,6 +13,10 @@ warpbook_sources(warpbook_kernels
   conv/depthwise/window.cu
   conv/depthwise/toeplitz.cu
   conv/depthwise/any_filter.cu
+  conv/depthwise/wgrad.cu
+  conv/depthwise/dgrad_window.cu
+  conv/depthwise/dgrad_any_filter.cu
+  conv/depthwise/flipped.cu
   conv/depthwise/depthwise.cpp
   conv/fft/on_chip.cu
   conv/fft/fft.cu

@@ -32,7 +32,7 @@ std::span<const ConvAlgorithm> conv_algorithms() {
       {"implicit_gemm", standard_bounds,  true,  forward_only<implicit_gemm::why_unsupported>, unchunked<implicit_gemm::kernels>},
       {"precomp_gemm",  standard_bounds,  true,  forward_only<implicit_gemm::why_unsupported>, unchunked<precomp_gemm::kernels>},
       {"im2col",        standard_bounds,  true,  forward_only<implicit_gemm::why_unsupported>, im2col::kernels},
-      {"depthwise",     standard_bounds,  true,  forward_only<depthwise::why_unsupported>,     unchunked<depthwise::kernels>},
+      {"depthwise",     standard_bounds,  true,  depthwise::why_unsupported,     unchunked<depthwise::kernels>},
       {"winograd2",     winograd2_bounds, false, forward_only<winograd::why_unsupported<2>>,   winograd::kernels<2>},
       {"winograd4",     winograd4_bounds, false, forward_only<winograd::why_unsupported<4>>,   winograd::kernels<4>},
       {"fft",           standard_bounds,  false, forward_only<fft::why_unsupported_whole>,     fft::whole_kernels},

@@ -1,6 +1,9 @@
 #include "kernels/conv/depthwise/depthwise.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
+#include <iterator>
 
 #include "common/arithmetic.hpp"
 #include "kernels/gemm/cost_model.hpp"
@@ -16,14 +19,21 @@ std::string why_unsupported(const ConvProblem& problem) {
   if (shape.out_pixels() > largest_extent) {
     return "it takes up to " + std::to_string(largest_extent) + " output pixels";
   }
+  if (problem.pass == Pass::dgrad && shape.input_size() / shape.channels > largest_extent) {
+    return "it takes up to " + std::to_string(largest_extent) + " input pixels";
+  }
   return "";
 }
 
 std::vector<ConvKernel> kernels(const ConvProblem& problem, const Device& device) {
-  std::vector<ConvKernel> all{any_filter_kernel(problem, device)};
+  if (problem.pass == Pass::wgrad) return wgrad_kernels(problem, device);
+  const bool is_forward = problem.pass == Pass::forward;
+  std::vector<ConvKernel> all{is_forward ? any_filter_kernel(problem, device)
+                                         : dgrad_any_filter_kernel(problem, device)};
   if (problem.shape.batch == 0) return all;  // nothing to share out, and nothing is launched
-  for (const auto& kind : {window_kernels(problem, device), toeplitz_kernels(problem, device)}) {
-    all.insert(all.end(), kind.begin(), kind.end());
+  for (const auto offer : is_forward ? std::array{window_kernels, toeplitz_kernels}
+                                     : std::array{flipped_kernels, dgrad_window_kernels}) {
+    std::ranges::move(offer(problem, device), std::back_inserter(all));
   }
   return all;
 }
@@ -41,6 +51,14 @@ double predict_blocks(const ConvProblem& problem, std::int64_t blocks, const Blo
   const double waves = ceil_div(turns, cost.resident) * alone / cycles_per_microsecond;
   // The longest of the three, and somewhat more where they are close.
   return launch + std::cbrt(std::pow(memory, 3) + std::pow(busy, 3) + std::pow(waves, 3));
+}
+
+std::vector<int> even_strip_heights(int rows, int tallest) {
+  std::vector<int> heights;
+  for (int height = 1; height <= std::min(rows, tallest); ++height) {
+    if (ceil_div(rows, ceil_div(rows, height)) == height) heights.push_back(height);
+  }
+  return heights;
 }
 
 }  // namespace warpbook::depthwise

@@ -39,6 +39,19 @@ struct Packed {
   }
 };
 
+/// Neighbouring filters, from an address that is aligned to as many elements.
+template <class T, int Filters, int Taps>
+__device__ __forceinline__ void unpack_weights(float (&weights)[Filters][Taps], const T* from) {
+#pragma unroll
+  for (int i = 0; i < Taps; ++i) {
+    const auto vector = Packed<T, Filters>::load(from + i * Filters, true);
+#pragma unroll
+    for (int j = 0; j < Filters; ++j) {
+      weights[(i * Filters + j) / Taps][(i * Filters + j) % Taps] = vector[j];
+    }
+  }
+}
+
 /// The most elements, up to a chunk, that one instruction can move to or from an array whose rows
 /// have `row_length` elements. A null array sets no limit.
 template <class T>

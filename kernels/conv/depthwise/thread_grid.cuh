@@ -1,4 +1,4 @@
-// How the two sliding kernels share the outputs among their threads.
+// How the sliding kernels share the outputs among their threads.
 //
 // A thread takes a few neighbouring filters, a run of rows and a run of columns. A block takes a
 // slab of filters, whose weights it reads once, and as many such tiles as it has threads for. In
@@ -19,6 +19,12 @@
 namespace warpbook::depthwise {
 
 inline constexpr int sliding_threads = 128;
+
+/// To save a register, the compiler would work such a value out afresh in every step of the loop,
+/// divisions and all. It cannot see through a shuffle, even from a lane to itself.
+__device__ __forceinline__ int kept_in_a_register(int value) {
+  return __shfl_sync(~0U, value, threadIdx.x % warp_threads);
+}
 
 /// Cuts one axis of the output into runs of outputs that share inputs. Under a dilation those are
 /// not neighbours. Runs of three at dilation 2:
@@ -97,6 +103,23 @@ class ThreadGrid {
         row_runs_(rows.count()),
         col_runs_(cols.count()) {}
 
+  /// Over the input's pixels instead, for its gradient: a channel for a filter, and runs whose
+  /// columns are `col_spacing` apart.
+  static ThreadGrid over_input(const ConvProblem& problem, const ThreadTileSize& tile,
+                               int most_lanes, int col_spacing = 1) {
+    const ConvShape& shape = problem.shape;
+    const ConvShape identity{.batch = shape.batch,
+                             .channels = shape.channels,
+                             .height = shape.height,
+                             .width = shape.width,
+                             .filters = shape.channels,
+                             .dilation = {1, col_spacing},
+                             .groups = shape.channels};
+    return {{identity, problem.type, problem.layout}, tile, most_lanes};
+  }
+
+  __host__ __device__ int lanes() const { return lanes_.value(); }
+  __host__ __device__ const Divisor& slabs() const { return slabs_; }
   __host__ __device__ int slab_filters() const { return lanes_.value() * thread_filters_; }
 
   std::int64_t blocks() const {
@@ -108,11 +131,13 @@ class ThreadGrid {
     return {dim3(blocks()), sliding_threads, shared_bytes, /*starts_early=*/true};
   }
 
-  __device__ __forceinline__ ThreadTile my_tile() const {
-    const auto [block_in_slab, slab] = slabs_.divide(blockIdx.x);
+  __device__ __forceinline__ ThreadTile my_tile() const { return tile_of(blockIdx.x, threadIdx.x); }
+
+  __device__ __forceinline__ ThreadTile tile_of(unsigned block, unsigned thread) const {
+    const auto [block_in_slab, slab] = slabs_.divide(block);
     // The thread's number in the slab, divided by the lanes: in two parts, so as not to overflow.
     const auto [high, rest] = lanes_.divide(block_in_slab);
-    const auto [low, lane] = lanes_.divide(rest * sliding_threads + threadIdx.x);
+    const auto [low, lane] = lanes_.divide(rest * sliding_threads + thread);
     const auto [strip, col_run] = col_runs_.divide(high * sliding_threads + low);
     const auto [image, row_run] = row_runs_.divide(strip);
     const int slab_start = slab * slab_filters();
@@ -129,12 +154,12 @@ class ThreadGrid {
   /// The whole block copies its slab's weights, and waits. From global memory, the threads of a
   /// warp would each read another cache line for every tap.
   template <int Width, class T>
-  __device__ __forceinline__ void stage_weights(T* staged, const T* weights,
+  __device__ __forceinline__ void stage_weights(T* staged, const T* weights, int taps,
                                                 const ThreadTile& tile) const {
     using Piece = Packed<T, Width>;
     constexpr int in_flight = Width == 1 ? 8 : 4;
-    const int count = min(slab_filters(), shape.filters - tile.slab_start) / Width * shape.taps();
-    weights += std::int64_t{tile.slab_start} * shape.taps();
+    const int count = min(slab_filters(), shape.filters - tile.slab_start) / Width * taps;
+    weights += std::int64_t{tile.slab_start} * taps;
 #pragma unroll 1
     for (int first = threadIdx.x; first < count; first += in_flight * sliding_threads) {
       Piece pieces[in_flight];

@@ -54,11 +54,9 @@ std::vector<Choice> best_choices(const Window& window, const ConvProblem& proble
                                  const Device& device) {
   constexpr int tallest = 64;
   constexpr std::size_t offered = 5;
-  const int height = problem.shape.out_height();
   std::vector<Choice> choices;
-  for (int rows = 1; rows <= std::min(height, tallest); ++rows) {
-    const bool is_even = ceil_div(height, ceil_div(height, rows)) == rows;
-    if (is_even) choices.push_back(choice_of(window, rows, problem, device));
+  for (const int rows : even_strip_heights(problem.shape.out_height(), tallest)) {
+    choices.push_back(choice_of(window, rows, problem, device));
   }
   std::ranges::stable_sort(choices, {}, &Choice::microseconds);
   choices.erase(choices.begin() + std::min(offered, choices.size()), choices.end());

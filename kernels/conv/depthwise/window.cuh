@@ -53,12 +53,6 @@ struct TapBytes {
   unsigned col;
 };
 
-/// To save a register, the compiler would work such a value out afresh in every step of the loop,
-/// divisions and all. It cannot see through a shuffle, even from a lane to itself.
-__device__ __forceinline__ int kept_in_a_register(int value) {
-  return __shfl_sync(~0U, value, threadIdx.x % warp_threads);
-}
-
 /// Hands out the rows of a thread's strip of input, with zeros for the padding.
 template <class T, Window W>
 class StripReader {
@@ -147,18 +141,10 @@ __global__ void __launch_bounds__(sliding_threads, windows[Index].blocks)
 #pragma unroll
   for (int f = 0; f < W.filters; ++f) bias[f] = tile.exists ? epilogue.bias(tile.filter + f) : 0;
   T* staged = dynamic_shared_memory<T>();
-  grid.stage_weights<W.filters>(staged, all_weights, tile);
+  grid.stage_weights<W.filters>(staged, all_weights, grid.shape.taps(), tile);
   if (!tile.exists) return;
-  staged += (tile.filter - tile.slab_start) * taps;
   float weights[W.filters][taps];
-#pragma unroll
-  for (int i = 0; i < taps; ++i) {
-    const auto vector = Packed<T, W.filters>::load(staged + i * W.filters, true);
-#pragma unroll
-    for (int j = 0; j < W.filters; ++j) {
-      weights[(i * W.filters + j) / taps][(i * W.filters + j) % taps] = vector[j];
-    }
-  }
+  unpack_weights(weights, staged + (tile.filter - tile.slab_start) * taps);
 
   // sums[age] is the output row that started so many steps ago.
   float sums[W.open_rows()][W.cols][W.filters] = {};
