@@ -94,7 +94,8 @@ struct Gathered {
 
   /// For the elements `index`, `index + apart` and so on.
   template <int Count>
-  __device__ __forceinline__ void find(unsigned index, int apart, unsigned (&offsets)[Count]) const {
+  __device__ __forceinline__ void find(unsigned index, int apart,
+                                       unsigned (&offsets)[Count]) const {
 #pragma unroll
     for (unsigned& offset : offsets) offset = 0;
 #pragma unroll 1

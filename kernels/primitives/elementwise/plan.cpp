@@ -66,10 +66,10 @@ Walk walk_in_chunks(const Piece& piece, const std::vector<Extents>& repeated, in
   const int chunks = element_count(piece.extents) / width;
   if (repeated.empty()) return walk_of(0, chunks, block_threads, loads_in_flight, 1);
 
-  constexpr int least_step = 32;       // a warp's chunks should be neighbours
-  constexpr int sector_chunks = 2;     // and no two warps should write the same 32 bytes
-  constexpr int enough_repeats = 64;   // more would save next to nothing
-  constexpr int many_chunks = 1 << 21; // with so many, half the threads still fill any GPU
+  constexpr int least_step = 32;        // a warp's chunks should be neighbours
+  constexpr int sector_chunks = 2;      // and no two warps should write the same 32 bytes
+  constexpr int enough_repeats = 64;    // more would save next to nothing
+  constexpr int many_chunks = 1 << 21;  // with so many, half the threads still fill any GPU
   std::int64_t best_step = least_step;
   std::int64_t best_segment = 1;
   std::int64_t most_repeats = 1;

@@ -77,8 +77,7 @@ __device__ __forceinline__ void take_steps(const Walk& walk, int thread, const F
 
 template <class Function, class Target, class... Operands>
 __global__ void __launch_bounds__(block_threads)
-    kernel(const __grid_constant__ Plan plan, const Function function, const Target output,
-           const __grid_constant__ Operands... operands) {
+    kernel(Plan plan, Function function, Target output, Operands... operands) {
   ptx::wait_for_previous_grid();
   ptx::let_next_grid_start();
   constexpr int width = Target::width;
