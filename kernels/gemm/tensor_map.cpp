@@ -100,25 +100,31 @@ bool window_fits_tma(const ConvShape& shape) {
          std::min(upper.h, upper.w) >= INT8_MIN;
 }
 
-CUtensorMap im2col_map(const void* input, DataType type, const ConvShape& shape, int pixels) {
+CUtensorMap im2col_map(const Images& images, const WindowTravel& travel, int windows) {
   static auto* const encode =
       driver_function<decltype(cuTensorMapEncodeIm2col)>("cuTensorMapEncodeIm2col");
-  const cuuint32_t bytes = element_bytes(type);
-  const cuuint64_t sizes[] = {cuuint64_t(shape.channels), cuuint64_t(shape.width),
-                              cuuint64_t(shape.height), cuuint64_t(shape.batch)};
+  const cuuint32_t bytes = element_bytes(images.type);
+  const cuuint64_t sizes[] = {cuuint64_t(images.channels), cuuint64_t(images.width),
+                              cuuint64_t(images.height), cuuint64_t(images.batch)};
   const cuuint64_t pixel_bytes = sizes[0] * bytes;
-  const cuuint64_t strides[] = {pixel_bytes, pixel_bytes * shape.width,
-                                pixel_bytes * shape.width * shape.height};
-  const int lower[] = {-shape.padding.w, -shape.padding.h};
-  const int upper[] = {upper_corner(shape).w, upper_corner(shape).h};
-  const cuuint32_t steps[] = {1, cuuint32_t(shape.stride.w), cuuint32_t(shape.stride.h), 1};
+  const cuuint64_t strides[] = {pixel_bytes, pixel_bytes * images.width,
+                                pixel_bytes * images.width * images.height};
+  const int lower[] = {travel.first.w, travel.first.h};
+  const int upper[] = {travel.past_last.w, travel.past_last.h};
+  const cuuint32_t steps[] = {1, cuuint32_t(travel.stride.w), cuuint32_t(travel.stride.h), 1};
   CUtensorMap map{};
-  check_encoded(encode(&map, map_type(type), 4, const_cast<void*>(input), sizes, strides, lower,
-                       upper, box_bytes / bytes, pixels, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
-                       CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
-                       CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE));
-  mend_small_tensor(map, shape.input_size() * bytes);
+  check_encoded(encode(&map, map_type(images.type), 4, const_cast<void*>(images.data), sizes,
+                       strides, lower, upper, box_bytes / bytes, windows, steps,
+                       CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
+                       CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE));
+  mend_small_tensor(map, strides[2] * images.batch);
   return map;
+}
+
+CUtensorMap im2col_map(const void* input, DataType type, const ConvShape& shape, int pixels) {
+  return im2col_map({input, type, shape.batch, shape.height, shape.width, shape.channels},
+                    {{-shape.padding.h, -shape.padding.w}, upper_corner(shape), shape.stride},
+                    pixels);
 }
 
 }  // namespace warpbook

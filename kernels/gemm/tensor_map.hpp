@@ -44,6 +44,16 @@ struct Images {
 /// A box is a rectangle of one image's pixels, row after row.
 CUtensorMap patch_map(const Images& images, HeightWidth patch);
 
+/// Where the corner of a window goes as it slides over an image, in rows and then down.
+struct WindowTravel {
+  HeightWidth first;      // negative in the padding
+  HeightWidth past_last;  // how far it may go past the last row and column; usually negative
+  HeightWidth stride;
+};
+
+/// A box is one pixel from each of so many successive windows. The corners must fit a signed byte.
+CUtensorMap im2col_map(const Images& images, const WindowTravel& travel, int windows);
+
 /// Whether the window's stride, padding and span are within what an im2col map can express.
 bool window_fits_tma(const ConvShape& shape);
 

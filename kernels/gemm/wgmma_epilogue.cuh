@@ -1,32 +1,13 @@
-// How sums leave the wgmma loop. A lane holds two elements here and two there, which would waste
-// most of each memory transaction. So a warpgroup lays out a box of 64 rows × 128 bytes in shared
-// memory, and TMA stores that while the warpgroup fills a second one. Each warp sends its own 16
-// rows, and so waits for no other.
+// How sums leave the wgmma loop: through the boxes of wgmma_boxes.cuh, and from there by TMA where
+// the output allows it. Each warp then sends its own 16 rows, and so waits for no other.
 #pragma once
 
-#include "kernels/gemm/stage.cuh"
 #include "kernels/gemm/tensor_map.hpp"
-#include "kernels/gemm/wgmma_ring.cuh"
-#include "kernels/ptx/tma.cuh"
+#include "kernels/gemm/wgmma_boxes.cuh"
 
 namespace warpbook::wgmma {
 
-inline constexpr int slab_rows = 64;  // what one wgmma instruction covers
 inline constexpr int run_rows = 4;
-
-template <class T>
-using OutputBox = SwizzledRows<T, slab_rows>;
-
-/// Two fragments of sums in 16 bits, as the four matrices of a stmatrix.
-template <class T>
-__device__ __forceinline__ Vector<std::uint32_t, 4> round_fragments(const float (*sums)[4]) {
-  Vector<std::uint32_t, 4> words;
-#pragma unroll
-  for (int i = 0; i < 4; ++i) {
-    reinterpret_cast<Vector<T, 2>&>(words.values[i]) = round_to<T, 2>(&sums[i / 2][i % 2 * 2]);
-  }
-  return words;
-}
 
 template <class T>
 class Epilogue;
@@ -66,43 +47,37 @@ template <class T>
 class Epilogue {
  public:
   __device__ Epilogue(const Destination<T>& destination, OutputBox<T>* boxes, int consumer)
-      : destination_(destination),
-        boxes_(boxes),
-        barrier_(first_epilogue_barrier + consumer),
-        warp_row_(uniform_warp() % warpgroup_warps * fragment_rows) {}
+      : destination_(destination), boxes_(boxes), barrier_(first_epilogue_barrier + consumer) {}
 
   template <int Fragments>
   __device__ __forceinline__ void store_slab(float (&sums)[Fragments][4], const TileCorner& slab) {
     const Output<T>& output = destination_.output;
-    if (output.bias) add_bias(sums, slab);
+    if (output.bias) add_bias(sums, output, slab);
     if (!output.is_plain()) return store_by_threads(sums, slab);
 #pragma unroll
-    for (int next = 0; next < Fragments; next += box_fragments) {
+    for (int next = 0; next < Fragments; next += box_fragments<T>) {
       // If boxes do not divide the width, the last one overlaps the one before.
-      const int first = min(next, Fragments - box_fragments);
+      const int first = min(next, Fragments - box_fragments<T>);
       const TileCorner corner{slab.batch, slab.row, slab.column + first * fragment_columns};
       if (output.activation != Activation::none) {  // doing it twice in an overlap does no harm
 #pragma unroll
-        for (int j = 0; j < box_fragments; ++j) rectify<4>(sums[first + j], output.activation);
+        for (int j = 0; j < box_fragments<T>; ++j) rectify<4>(sums[first + j], output.activation);
       }
-      OutputBox<T>& box = take_box();
+      OutputBox<T>& box = boxes_.take();
       if (destination_.in_runs) {
         store_transposed(box, &sums[first], corner);
       } else {
-        fill(box, &sums[first]);
+        boxes_.fill(box, &sums[first]);
         send(box, corner);
       }
     }
   }
 
-  /// Shared memory must outlive the stores that read it.
   __device__ void finish() const {
-    if (ptx::is_elected()) ptx::tma_store_wait<0>();
+    boxes_.finish();
   }
 
  private:
-  static constexpr int box_fragments = stage_depth<T> / fragment_columns;
-
   __device__ static unsigned thread() {
     return threadIdx.x % warpgroup_threads;
   }
@@ -110,36 +85,15 @@ class Epilogue {
     return threadIdx.x % warp_threads;
   }
 
-  template <int Fragments>
-  __device__ __forceinline__ void add_bias(float (&sums)[Fragments][4],
-                                           const TileCorner& slab) const {
-#pragma unroll
-    for (int j = 0; j < Fragments; ++j) {
-#pragma unroll
-      for (int i = 0; i < 2; ++i) {
-        const float bias = destination_.output.bias_at(
-            slab.batch, slab.column + j * fragment_columns + column_in_fragment() + i);
-        sums[j][i] += bias;
-        sums[j][i + 2] += bias;
-      }
-    }
-  }
-
   /// A residual wants to be read in whole rows, and GELU is too long to unroll for every sum. So
   /// the sums cross the box as floats, and threads finish and store them four at a time.
   template <int Fragments>
   __device__ __forceinline__ void store_by_threads(float (&sums)[Fragments][4],
                                                    const TileCorner& slab) {
-    constexpr int float_fragments = stage_depth<float> / fragment_columns;
     const Output<T>& output = destination_.output;
 #pragma unroll 1
-    for (int first = 0; first < Fragments; first += float_fragments) {
-      auto& box = reinterpret_cast<OutputBox<float>&>(take_box());
-#pragma unroll
-      for (int j = 0; j < Fragments; ++j) {  // registers can only be named by constants
-        if (j / float_fragments * float_fragments == first)
-          put_fragment(box, j % float_fragments, sums[j]);
-      }
+    for (int first = 0; first < Fragments; first += box_fragments<float>) {
+      OutputBox<float>& box = boxes_.take_for_floats(sums, first);
       ptx::named_barrier_wait(barrier_, warpgroup_threads);
 
       const int index = thread() % chunks_per_row;
@@ -155,51 +109,12 @@ class Epilogue {
     }
   }
 
-  __device__ __forceinline__ OutputBox<T>& take_box() {
-    if (ptx::is_elected()) ptx::tma_store_wait<1>();  // the store before last has read its box
-    __syncwarp();
-    current_ ^= 1;
-    return boxes_[current_];
-  }
-
-  template <class Element>
-  __device__ __forceinline__ void put_fragment(OutputBox<Element>& box, int fragment,
-                                               const float (&sums)[4]) const {
-    const unsigned column = fragment * fragment_columns + column_in_fragment();
-#pragma unroll
-    for (int lower = 0; lower < 2; ++lower) {
-      auto& chunk =
-          box.chunk(warp_row_ + row_in_fragment() + 8 * lower, column / chunk_elements<Element>);
-      reinterpret_cast<Vector<Element, 2>&>(chunk.values[column % chunk_elements<Element>]) =
-          round_to<Element, 2>(&sums[2 * lower]);
-    }
-  }
-
-  __device__ __forceinline__ void fill(OutputBox<T>& box, const float (*sums)[4]) const {
-    if constexpr (std::is_same_v<T, float>) {
-#pragma unroll
-      for (int j = 0; j < box_fragments; ++j) put_fragment(box, j, sums[j]);
-    } else {
-#pragma unroll
-      for (int j = 0; j < box_fragments; j += 2) {  // a fragment is one chunk wide
-        ptx::store_matrices(&box.chunk(warp_row_ + lane() % 16, j + lane() / 16),
-                            round_fragments<T>(&sums[j]).values);
-      }
-    }
-  }
-
   __device__ __forceinline__ void send(OutputBox<T>& box, const TileCorner& corner) const {
     if (!destination_.by_tma) {
       ptx::named_barrier_wait(barrier_, warpgroup_threads);
       return destination_.output.row_stride > 1 ? copy_rows(box, corner) : scatter(box, corner);
     }
-    ptx::fence_for_async_units();
-    __syncwarp();
-    if (ptx::is_elected()) {
-      ptx::tma_store(destination_.map, box.chunks[warp_row_], corner.column, corner.row + warp_row_,
-                     corner.batch);
-      ptx::tma_store_commit();
-    }
+    boxes_.send(box, destination_.map, corner);
   }
 
   /// Here a row of the box is a column of the output, and so a stretch of one plane.
@@ -207,9 +122,9 @@ class Epilogue {
                                                    const TileCorner& corner) const {
     if constexpr (!std::is_same_v<T, float>) {
 #pragma unroll
-      for (int j = 0; j < box_fragments; j += 2) {
+      for (int j = 0; j < box_fragments<T>; j += 2) {
         ptx::store_matrices_transposed(&box.chunk((j + lane() / 16) * fragment_columns + lane() % 8,
-                                                  warp_row_ / 8 + lane() / 8 % 2),
+                                                  boxes_.warp_row() / 8 + lane() / 8 % 2),
                                        round_fragments<T>(&sums[j]).values);
       }
       ptx::named_barrier_wait(barrier_, warpgroup_threads);
@@ -267,10 +182,8 @@ class Epilogue {
   }
 
   const Destination<T>& destination_;
-  OutputBox<T>* boxes_;
+  Boxes<T> boxes_;
   int barrier_;
-  unsigned warp_row_;
-  int current_ = 0;
 };
 
 }  // namespace warpbook::wgmma

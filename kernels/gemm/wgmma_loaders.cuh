@@ -44,6 +44,16 @@ struct TmaOperand<Dense<T>> {
   }
 };
 
+/// If the steps divide the stages, each stage always gets the same step. If the columns of tiles
+/// divide the blocks too, it always gets the same B, which then need be loaded only on the first
+/// lap. Returns how many blocks to launch for that, or 0 if it cannot be or would cost a wave.
+inline int blocks_that_keep_b(int steps, int stages, const TileGrid& grid, int blocks) {
+  const int period = grid.column_period();
+  const int fewer = period == 0 ? 0 : blocks / period * period;
+  if (stages % steps != 0 || fewer == 0) return 0;
+  return ceil_div(grid.count(), fewer) > ceil_div(grid.count(), blocks) ? 0 : fewer;
+}
+
 /// One thread starts the copies for each step, and the hardware does all the addressing.
 template <class A, bool Split = false>
 struct TmaLoader {
@@ -74,16 +84,10 @@ struct TmaLoader {
 
   __device__ int steps_of(const TileCorner& /*tile*/) const { return steps; }
 
-  /// If the steps divide the stages, each stage always gets the same step. If the columns of tiles
-  /// divide the blocks too, it always gets the same B, which then need be loaded only on the first
-  /// lap. Returns how many blocks to launch: a few less for that, unless it would cost a wave.
+  /// Returns how many blocks to launch: see blocks_that_keep_b.
   int keep_b(int stages, const TileGrid& grid, int blocks) {
-    const int period = grid.column_period();
-    const int fewer = period == 0 ? 0 : blocks / period * period;
-    if (b_matrices > 1 || stages % steps != 0 || fewer == 0 ||
-        ceil_div(grid.count(), fewer) > ceil_div(grid.count(), blocks)) {
-      return blocks;
-    }
+    const int fewer = b_matrices > 1 ? 0 : blocks_that_keep_b(steps, stages, grid, blocks);
+    if (fewer == 0) return blocks;
     b_loads = stages;
     return fewer;
   }

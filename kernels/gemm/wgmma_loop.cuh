@@ -75,10 +75,10 @@ __device__ __forceinline__ void start_step(typename C::Sums& sums, typename C::S
   ptx::wgmma_commit();
 }
 
-template <class C, class Loader, class Target>
+template <class C, class Loader, class Target, class Grid>
 __device__ __forceinline__ void consume(typename C::Shared& shared, int consumer,
                                         const Loader& loader, const Target& destination,
-                                        const TileGrid& grid) {
+                                        const Grid& grid) {
   typename Target::Writer epilogue(destination, shared.boxes[consumer], consumer);
   const int first_row = C::in_turns ? 0 : consumer * C::slabs * slab_rows;
   const int blocks = gridDim.x;
@@ -119,11 +119,13 @@ __device__ __forceinline__ void consume(typename C::Shared& shared, int consumer
 }
 
 /// A Loader is shaped like TmaLoader. It says which operands it stages transposed, how many steps
-/// each tile has, and whether that may be none. A Target is shaped like Destination.
-template <class C, class Loader, class Target = Destination<typename C::Element>>
+/// each tile has, and whether that may be none. A Target is shaped like Destination, and a Grid
+/// like TileGrid.
+template <class C, class Loader, class Target = Destination<typename C::Element>,
+          class Grid = TileGrid>
 __global__ void __launch_bounds__(C::threads, 1)
     kernel(const __grid_constant__ Loader loader, const __grid_constant__ Target destination,
-           const TileGrid grid) {
+           const Grid grid) {
   if constexpr (ptx::has_wgmma) {
     auto& shared = *dynamic_shared_memory<typename C::Shared>();
     const int warp = uniform_warp();
@@ -162,12 +164,12 @@ __global__ void __launch_bounds__(C::threads, 1)
   }
 }
 
-template <class C, class Loader, class Target>
-void launch_loop(const Loader& loader, const Target& destination, const TileGrid& grid, int blocks,
+template <class C, class Loader, class Target, class Grid>
+void launch_loop(const Loader& loader, const Target& destination, const Grid& grid, int blocks,
                  const Device& device, cudaStream_t stream) {
   const LaunchShape shape{dim3(blocks), C::threads, sizeof(typename C::Shared),
                           /*starts_early=*/true};
-  launch(kernel<C, Loader, Target>, shape, device, stream, loader, destination, grid);
+  launch(kernel<C, Loader, Target, Grid>, shape, device, stream, loader, destination, grid);
 }
 
 template <class C, class Loader, class A>
