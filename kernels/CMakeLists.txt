@@ -18,6 +18,11 @@ warpbook_sources(warpbook_kernels
   conv/depthwise/dgrad_any_filter.cu
   conv/depthwise/flipped.cu
   conv/depthwise/depthwise.cpp
+  conv/dgrad/by_wgmma.cu
+  conv/dgrad/by_forward.cpp
+  conv/dgrad/flip.cu
+  conv/dgrad/interleave.cu
+  conv/dgrad/parts.cpp
   conv/fft/on_chip.cu
   conv/fft/fft.cu
   conv/fft/in_passes.cu
