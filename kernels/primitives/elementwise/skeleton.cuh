@@ -29,6 +29,9 @@ namespace warpbook::elementwise {
 /// `choose(use)` calls `use` with one of them, so the choice is made once for a whole chunk.
 struct Choice {};
 
+/// A kernel that has just read the same tensor left its end in L2, so that is the place to start.
+enum class Order { forwards, backwards };
+
 template <int Width, class Function, class Target, class... Readers>
 __device__ __forceinline__ void apply_to_chunk(const Function& function, const Target& output,
                                                unsigned index, const Readers&... readers) {
@@ -75,13 +78,14 @@ __device__ __forceinline__ void take_steps(const Walk& walk, int thread, const F
   }
 }
 
-template <class Function, class Target, class... Operands>
+template <Order Way, class Function, class Target, class... Operands>
 __global__ void __launch_bounds__(block_threads)
     kernel(Plan plan, Function function, Target output, Operands... operands) {
   ptx::wait_for_previous_grid();
   ptx::let_next_grid_start();
   constexpr int width = Target::width;
-  const int thread = blockIdx.x * block_threads + threadIdx.x;
+  const int block = Way == Order::forwards ? blockIdx.x : gridDim.x - 1 - blockIdx.x;
+  const int thread = block * block_threads + threadIdx.x;
   if (thread < plan.chunks.threads) {
     take_steps<width>(plan.chunks, thread, function, output,
                       typename Operands::template Reader<width>(operands)...);
@@ -91,20 +95,20 @@ __global__ void __launch_bounds__(block_threads)
   }
 }
 
-template <class Function, class Target, class... Operands>
+template <Order Way, class Function, class Target, class... Operands>
 void apply_to_piece(const Function& function, const Piece& piece,
                     const std::vector<Extents>& repeated, cudaStream_t stream, const Target& output,
                     const Operands&... operands) {
   const bool takes_chunks = (output.takes_chunks() && ... && operands.takes_chunks());
   const Plan plan = plan_for(piece, repeated, takes_chunks ? Target::width : 0);
   const dim3 blocks(ceil_div(plan.chunks.threads + plan.elements.threads, block_threads));
-  launch(kernel<Function, Target, Operands...>,
+  launch(kernel<Way, Function, Target, Operands...>,
          {.grid = blocks, .threads = block_threads, .starts_early = true}, Device::current(),
          stream, plan, function, output, operands...);
 }
 
 /// `extents` are the output's. The function gets an argument from each operand, in their order.
-template <class Function, class Target, class... Operands>
+template <Order Way = Order::forwards, class Function, class Target, class... Operands>
 void apply(const Function& function, const Extents& extents, cudaStream_t stream,
            const Target& output, const Operands&... operands) {
   std::vector<Extents> repeated;
@@ -113,7 +117,7 @@ void apply(const Function& function, const Extents& extents, cudaStream_t stream
   };
   (note_if_repeated(operands), ...);
   for (const Piece& piece : cut_into_pieces(extents)) {
-    apply_to_piece(function, piece, repeated, stream, output.on(piece), operands.on(piece)...);
+    apply_to_piece<Way>(function, piece, repeated, stream, output.on(piece), operands.on(piece)...);
   }
 }
 

@@ -1,0 +1,231 @@
+// The backward pass of each kind of normalisation. gradient.cuh has the formulas.
+#include <algorithm>
+
+#include "kernels/primitives/elementwise/skeleton.cuh"
+#include "kernels/primitives/norm/gradient.cuh"
+#include "kernels/primitives/norm/layer_backward.cuh"
+#include "kernels/primitives/norm/passes.hpp"
+#include "kernels/primitives/reduction/skeleton.cuh"
+
+namespace warpbook {
+namespace norm {
+namespace {
+
+using namespace reduction;
+
+/// The saved statistics and the scale, and how to find a line's among them.
+struct Groups {
+  const float *means, *inverse_deviations, *scales;
+  float inverse_count;  // of a group's elements
+  NormKind kind;        // frozen instances count as a batch
+  std::int64_t channels;
+  std::int64_t lines_in_a_run = 1;  // so many neighbouring lines are in the same channel
+
+  Groups(const NormProblem& problem, const NormBackwardTensors& tensors)
+      : means(tensors.saved_mean),
+        inverse_deviations(tensors.saved_inverse_deviation),
+        scales(tensors.scale),
+        inverse_count(static_cast<double>(problem.group_count()) / problem.shape.size()),
+        kind(has_channel_statistics(problem) ? NormKind::batch : problem.kind),
+        channels(problem.shape.channels) {}
+
+  __device__ __forceinline__ std::int64_t of_line(std::int64_t line) const {
+    return kind == NormKind::batch ? line / lines_in_a_run % channels : line;
+  }
+  __device__ __forceinline__ float whole_scale(std::int64_t group) const {
+    return scales != nullptr && kind != NormKind::layer ? scales[group % channels] : 1;
+  }
+  __device__ __forceinline__ Along varying_scale(std::int64_t first_position) const {
+    return {kind == NormKind::layer ? scales : nullptr, first_position, 1};
+  }
+  __device__ __forceinline__ GroupGradient gradient(std::int64_t group,
+                                                    const GradientSums& sums) const {
+    return {sums, inverse_count, means[group], inverse_deviations[group], whole_scale(group)};
+  }
+};
+
+struct Differentiate {
+  static constexpr int inputs = 2;
+  using Summary = GradientSums;
+  Groups groups;
+  // What the parameters' gradients will need of each line, unless null.
+  ParameterSums* instance_records = nullptr;
+  Standardiser* layer_records = nullptr;
+
+  template <class Share>
+  __device__ __forceinline__ Summary summarise(const Share& share) const {
+    return gradient_sums(share, groups.means[groups.of_line(share.line)],
+                         groups.varying_scale(share.first_position));
+  }
+
+  template <class Share>
+  __device__ __forceinline__ void rewrite(const Share& share, const Summary& total) const {
+    const GroupGradient line = groups.gradient(share.line, total);
+    if (share.leads && instance_records != nullptr) instance_records[share.line] = line.parameters;
+    if (share.leads && layer_records != nullptr) layer_records[share.line] = line.standardised;
+    const Along scale = groups.varying_scale(share.first_position);
+    share.rewrite([&](auto& piece) {
+      const auto scales = scale.at(piece);
+      for (int i = 0; i < piece.size; ++i) {
+        piece.x[i] = line.input(piece.x[i], piece.dy[i] * scales.values[i]);
+      }
+    });
+  }
+};
+
+/// For layers that FusedLayerBackward cannot take. Here a line runs down the batch.
+struct SumLayerParameters {
+  static constexpr int inputs = 2;
+  using Summary = ParameterSums;
+  const Standardiser* rows;
+
+  template <class Share>
+  __device__ __forceinline__ Summary summarise(const Share& share) const {
+    const Standardiser* first_row = rows + share.first_position;
+    Summary sums{};
+    share.read([&](const auto& piece) {
+      for (int i = 0; i < piece.size; ++i) {
+        const Standardiser standardised = first_row[piece.position + i * piece.step];
+        sums = merge(sums, {piece.dy[i] * standardised(piece.x[i]), piece.dy[i]});
+      }
+    });
+    return sums;
+  }
+};
+
+/// With constant statistics dx depends on no sum, so one reading does everything.
+struct DifferentiateFrozen : RewritesAtOnce {
+  static constexpr int inputs = 2;
+  using Summary = ParameterSums;
+  Groups groups;
+
+  template <class Share>
+  __device__ __forceinline__ Summary summarise(const Share& share) const {
+    const std::int64_t channel = groups.of_line(share.line);
+    const float mean = groups.means[channel];
+    const float inverse_deviation = groups.inverse_deviations[channel];
+    const float gain = inverse_deviation * (groups.scales != nullptr ? groups.scales[channel] : 1);
+    Summary sums{};
+    share.rewrite([&](auto& piece) {
+      for (int i = 0; i < piece.size; ++i) {
+        sums = merge(sums, {piece.dy[i] * (piece.x[i] - mean), piece.dy[i]});
+        piece.x[i] = piece.dy[i] * gain;
+      }
+    });
+    return {sums.of[0] * inverse_deviation, sums.of[1]};
+  }
+};
+
+/// Turns a channel's sums into its parameters' gradients, and the factors of ApplyFactors.
+struct FindFactors {
+  Groups groups;
+  StoreParameterGradients parameters;
+  float *gains, *slopes, *offsets;
+
+  __device__ __forceinline__ void finish(std::int64_t channel, const GradientSums& total) const {
+    const GroupGradient gradient = groups.gradient(channel, total);
+    parameters.finish(channel, gradient.parameters);
+    gains[channel] = gradient.input.gain;
+    slopes[channel] = gradient.input.slope;
+    offsets[channel] = gradient.input.offset;
+  }
+};
+
+struct ApplyFactors {
+  __device__ __forceinline__ float operator()(float x, float dy,
+                                              elementwise::Factors<4> factors) const {
+    const auto [mean, gain, slope, offset] = factors.values;
+    return InputGradient{mean, gain, slope, offset}(x, dy);
+  }
+};
+
+Plan plan_for_channels(const NormProblem& problem) {
+  return {all_but_channels(problem.shape, problem.layout), problem.type, 2};
+}
+
+Plan plan_for_layer_parameters(const NormProblem& problem) {
+  return {{{problem.shape.batch, true}, {problem.parameter_count(), false}}, problem.type, 2};
+}
+
+void differentiate_channels(const NormProblem& problem, const NormBackwardTensors& arrays,
+                            const Workspace& workspace, cudaStream_t stream) {
+  const Tensors tensors(arrays.input, arrays.grad_output, arrays.grad_input);
+  const StoreParameterGradients parameters{arrays.grad_scale, arrays.grad_shift};
+  const Plan plan = plan_for_channels(problem);
+  Groups groups(problem, arrays);
+  if (groups.channels > 1) groups.lines_in_a_run = plan.merging.kept.strides[0];
+  if (problem.frozen) {
+    return run(plan, DifferentiateFrozen{{}, groups}, parameters, tensors, workspace.rest(),
+               stream);
+  }
+  const FindFactors factors{groups, parameters, workspace.factors(0), workspace.factors(1),
+                            workspace.factors(2)};
+  run(plan, Differentiate{groups}, factors, tensors, workspace.rest(), stream);
+  with_element_type(problem.type, [&](auto element) {
+    using T = decltype(element);
+    using namespace elementwise;
+    apply<Order::backwards>(
+        ApplyFactors{}, problem.shape.as_stored(problem.layout), stream,
+        Output<T>(arrays.grad_input), Dense<T>(arrays.input), Dense<T>(arrays.grad_output),
+        Repeated<float, 4>{per_channel(problem.shape, problem.layout),
+                           {groups.means, factors.gains, factors.slopes, factors.offsets}});
+  });
+}
+
+void differentiate_lines(const NormProblem& problem, const NormBackwardTensors& arrays,
+                         const Workspace& workspace, cudaStream_t stream) {
+  const Tensors tensors(arrays.input, arrays.grad_output, arrays.grad_input);
+  const StoreParameterGradients parameters{arrays.grad_scale, arrays.grad_shift};
+  Differentiate op{{problem, arrays}};
+  if (parameters.are_wanted() && problem.kind == NormKind::layer) {
+    const FusedLayerBackward fused(lines_of(problem), problem.type);
+    if (fused.is_possible()) return fused.run(arrays, workspace.rest(), stream);
+    op.layer_records = workspace.records<Standardiser>();
+  } else if (parameters.are_wanted()) {
+    op.instance_records = workspace.records<ParameterSums>();
+  }
+  const RewritePlan plan(lines_of(problem), problem.type, 2);
+  rewrite(plan, op, tensors, workspace.rest(), stream);
+
+  if (op.layer_records != nullptr) {
+    run(plan_for_layer_parameters(problem), SumLayerParameters{op.layer_records}, parameters,
+        tensors, workspace.rest(), stream);
+  } else if (op.instance_records != nullptr) {
+    launch_merge(Merging::of_columns(problem.shape.batch, problem.shape.channels), parameters,
+                 op.instance_records, plan.summarising.device, stream);
+  }
+}
+
+}  // namespace
+
+std::size_t backward_scratch_bytes(const NormProblem& problem) {
+  if (has_channel_statistics(problem)) return plan_for_channels(problem).summaries_bytes();
+  const std::size_t for_lines = RewritePlan(lines_of(problem), problem.type, 2).workspace_bytes();
+  if (problem.kind != NormKind::layer) return for_lines;
+  const FusedLayerBackward fused(lines_of(problem), problem.type);
+  return std::max(for_lines, fused.is_possible()
+                                 ? fused.workspace_bytes()
+                                 : plan_for_layer_parameters(problem).summaries_bytes());
+}
+
+}  // namespace norm
+
+void norm_backward(const NormProblem& problem, const NormBackwardTensors& tensors, void* workspace,
+                   cudaStream_t stream) {
+  using namespace norm;
+  check_workspace(workspace, norm_workspace_bytes(problem));
+  if (problem.shape.size() == 0) {
+    clear(tensors.grad_scale, problem.parameter_count(), stream);
+    return clear(tensors.grad_shift, problem.parameter_count(), stream);
+  }
+  require(tensors.input, "the input");
+  require(tensors.grad_output, "the output's gradient");
+  require(tensors.grad_input, "the input's gradient");
+  require(tensors.saved_mean, "the saved mean");
+  require(tensors.saved_inverse_deviation, "the saved inverse deviation");
+  const auto differentiate =
+      has_channel_statistics(problem) ? differentiate_channels : differentiate_lines;
+  differentiate(problem, tensors, {problem, workspace}, stream);
+}
+
+}  // namespace warpbook
