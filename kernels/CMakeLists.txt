@@ -39,6 +39,13 @@ warpbook_sources(warpbook_kernels
   conv/direct.cu
   conv/im2col.cu
   conv/transformed/transformed.cu
+  conv/wgrad/add_parts.cu
+  conv/wgrad/few_channels.cu
+  conv/wgrad/on_mma.cu
+  conv/wgrad/on_simt.cu
+  conv/wgrad/on_wgmma.cu
+  conv/wgrad/summation.cpp
+  conv/wgrad/wgrad.cpp
   conv/winograd/winograd.cu
   conv/workspace.cpp
   gemm/cost_model.cpp

@@ -9,6 +9,7 @@
 #include "kernels/conv/fft/fft.hpp"
 #include "kernels/conv/im2col.hpp"
 #include "kernels/conv/implicit_gemm/implicit_gemm.hpp"
+#include "kernels/conv/wgrad/wgrad.hpp"
 #include "kernels/conv/winograd/winograd.hpp"
 
 namespace warpbook {
@@ -49,11 +50,13 @@ struct ImplicitGemm {
   using General = WithDgrad<implicit_gemm::why_unsupported, unchunked<implicit_gemm::kernels>>;
 
   static std::string why_unsupported(const ConvProblem& problem) {
-    return General::why_unsupported(problem);
+    return problem.pass == Pass::wgrad ? implicit_gemm::why_unsupported(problem)
+                                       : General::why_unsupported(problem);
   }
 
   static std::vector<ConvKernel> kernels(const ConvProblem& problem, const Device& device,
                                          std::size_t workspace_limit) {
+    if (problem.pass == Pass::wgrad) return wgrad::kernels(problem, device);
     std::vector<ConvKernel> all = General::kernels(problem, device, workspace_limit);
     if (problem.pass == Pass::dgrad) {
       const ConvKernel if_unaligned = direct::kernels(problem, device).front();

@@ -169,18 +169,23 @@ std::vector<int> cluster_sizes(const Tile& tile, const GemmSize& size, int steps
   return sizes;
 }
 
-double predict_product(const Tile& tile, const ProductCost& product, const Device& device) {
+double product_cycles(const Tile& tile, const ProductCost& product, const Device& device) {
   const GemmSize& size = product.size;
   const double tiles =
       1.0 * size.batch * ceil_div(size.rows, tile.rows) * ceil_div(size.columns, tile.columns);
   const double waves = std::ceil(tiles / device.multiprocessors);
   const bool is_plain_tma = tile.loop == MainLoop::wgmma && !tile.split && !product.by_element;
-  const double cycles = is_plain_tma                 ? tma_cycles(tile, product, tiles, device)
-                        : tile.loop == MainLoop::mma ? mma_cycles(tile, product, waves, device)
-                                                     : other_cycles(tile, product, waves, device);
+  return is_plain_tma                 ? tma_cycles(tile, product, tiles, device)
+         : tile.loop == MainLoop::mma ? mma_cycles(tile, product, waves, device)
+                                      : other_cycles(tile, product, waves, device);
+}
+
+double predict_product(const Tile& tile, const ProductCost& product, const Device& device) {
+  const GemmSize& size = product.size;
   const double elements = product.a_elements + 1.0 * size.batch * size.columns *
                                                    (copies_of_b(tile) * size.depth + size.rows);
-  return predict_cycles(cycles, elements * product.element_bytes, device);
+  return predict_cycles(product_cycles(tile, product, device), elements * product.element_bytes,
+                        device);
 }
 
 double predict_thin_product(const GemmSize& size, int element_bytes, const Device& device) {

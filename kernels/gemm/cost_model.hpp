@@ -36,6 +36,9 @@ double predict_cycles(double cycles, double bytes, const Device& device);
 std::vector<int> cluster_sizes(const Tile& tile, const GemmSize& size, int steps,
                                const Device& device);
 
+/// Of the busiest multiprocessor, if memory kept up.
+double product_cycles(const Tile& tile, const ProductCost& product, const Device& device);
+
 double predict_product(const Tile& tile, const ProductCost& product, const Device& device);
 
 double predict_thin_product(const GemmSize& size, int element_bytes, const Device& device);

@@ -27,13 +27,9 @@ struct FastPaths {
   Epilogue epilogue;
 };
 
-template <int Threads, class Sums, class A, class T, int Rows, int Columns>
-__device__ __forceinline__ void multiply_pipelined(Sums& mine, ProductStage<T, Rows, Columns>* ring,
-                                                   const Product<A>& product,
-                                                   const TileCorner& tile) {
-  const int steps = ceil_div(product.size.depth, stage_depth<T>);
-  Copier<Rows, Threads, A> a(product.a, tile.batch, tile.row);
-  Copier<Columns, Threads, Dense<T>, DealtColumns<T>> b(product.b, tile.batch, tile.column);
+template <class Sums, class Stage, class CopierA, class CopierB>
+__device__ __forceinline__ void multiply_pipelined(Sums& mine, Stage* ring, CopierA& a, CopierB& b,
+                                                   int steps) {
   const auto aim = [&](int step) {
     a.aim(step);
     b.aim(step);
@@ -125,7 +121,9 @@ __global__ void __launch_bounds__(Warps* warp_threads, resident_blocks(Rows, Col
     WarpTile<T, Rows, Columns, Warps, Split> mine;
 
     if (fast.is_pipelined) {
-      multiply_pipelined<threads>(mine, ring, product, tile);
+      Copier<Rows, threads, A> a(product.a, tile.batch, tile.row);
+      Copier<Columns, threads, Dense<T>, DealtColumns<T>> b(product.b, tile.batch, tile.column);
+      multiply_pipelined(mine, ring, a, b, ceil_div(product.size.depth, stage_depth<T>));
     } else {
       multiply_gathered<threads>(mine, *ring, product, tile, fast);
     }

@@ -30,8 +30,35 @@ struct DealtColumns {
   }
 };
 
+/// Loads one slice of the `i`th 16 rows after `first_row`: a fragment of A, or two of B.
+template <class T>
+struct PlainFragments {
+  using Words = std::uint32_t[4];
+  // Fragments are whole periods of the swizzle apart, so one address serves for all of them.
+  static constexpr int chunks_between_loads = fragment_rows * chunks_per_row;
+
+  template <int Rows>
+  __device__ __forceinline__ static void load_a(Words& words, SwizzledRows<T, Rows>& stage,
+                                                unsigned first_row, int i, int slice) {
+    const unsigned lane = threadIdx.x % warp_threads;
+    const auto* const first =
+        &stage.chunk(first_row + lane % 16, chunks_per_slice * slice + lane / 16);
+    ptx::load_matrices(words, first + i * chunks_between_loads);
+  }
+
+  template <int Rows>
+  __device__ __forceinline__ static void load_b(Words& words, SwizzledRows<T, Rows>& stage,
+                                                unsigned first_row, int i, int slice) {
+    const unsigned lane = threadIdx.x % warp_threads;
+    const auto* const first =
+        &stage.chunk(first_row + lane / 16 * 8 + lane % 8, chunks_per_slice * slice + lane / 8 % 2);
+    ptx::load_matrices(words, first + i * chunks_between_loads);
+  }
+};
+
 /// The warps of a block lie in two rows, each `Warps / 2` wide.
-template <class T, int TileRows, int TileColumns, int Warps, bool Split>
+template <class T, int TileRows, int TileColumns, int Warps, bool Split,
+          class Fragments = PlainFragments<T>>
 class WarpTile {
   static constexpr int warps_across = Warps / 2;
   static constexpr int rows = TileRows / 2;
@@ -98,6 +125,21 @@ class WarpTile {
     }
   }
 
+  /// If the columns were not dealt out: calls `visit(row, column, sums)` for each of this lane's
+  /// pairs, with its place in the tile.
+  template <class Visit>
+  __device__ __forceinline__ void for_each_pair(const Visit& visit) const {
+#pragma unroll
+    for (int line = 0; line < 2 * down; ++line) {
+#pragma unroll
+      for (int j = 0; j < across; ++j) {
+        visit(lane_row() + line * fragment_rows / 2,
+              first_column() + j * fragment_columns + column_in_fragment(),
+              &sums_[line / 2][j][line % 2 * 2]);
+      }
+    }
+  }
+
  private:
   __device__ static unsigned first_row() {
     return threadIdx.x / warp_threads / warps_across * rows;
@@ -106,23 +148,14 @@ class WarpTile {
     return threadIdx.x / warp_threads % warps_across * columns;
   }
 
-  // Fragments are whole periods of the swizzle apart, so one address serves for all of them.
-  static constexpr int chunks_between_loads = fragment_rows * chunks_per_row;
-
   __device__ __forceinline__ void load_a(int i, Stage& stage, int slice) {
-    const unsigned lane = threadIdx.x % warp_threads;
-    const auto* const first =
-        &stage.a.chunk(first_row() + lane % 16, chunks_per_slice * slice + lane / 16);
-    ptx::load_matrices(a_[i], first + i * chunks_between_loads);
+    Fragments::load_a(a_[i], stage.a, first_row(), i, slice);
   }
 
   __device__ __forceinline__ static void load_b(Words* pairs, Stage& stage, int slice) {
-    const unsigned lane = threadIdx.x % warp_threads;
-    const auto* const first = &stage.b.chunk(first_column() + lane / 16 * 8 + lane % 8,
-                                             chunks_per_slice * slice + lane / 8 % 2);
 #pragma unroll
     for (int i = 0; i < across / 2; ++i)
-      ptx::load_matrices(pairs[i], first + i * chunks_between_loads);
+      Fragments::load_b(pairs[i], stage.b, first_column(), i, slice);
   }
 
   /// In an unrolled loop the compiler rounds each register just once.

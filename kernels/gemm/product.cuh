@@ -61,6 +61,10 @@ struct Product {
   Dense<Element> b;
   Output<Element> output;
   bool has_one_b = false;  // for the whole batch; only TmaLoader knows of this
+
+  // For the simt loop, which can also sum a very deep product, or a stretch of one for each batch.
+  static constexpr bool is_deep = false;
+  __device__ int first_depth(int /*batch*/) const { return 0; }
 };
 
 template <class A>

@@ -31,10 +31,10 @@ class Fetcher {
       rows_[i] = operand.row(batch, tile_row + first_row_ + i * row_spacing);
   }
 
-  __device__ void fetch(int step) {
+  __device__ void fetch(int start) {
 #pragma unroll
     for (int j = 0; j < my_depths; ++j) {
-      const auto depth = operand_.at_depth(step * step_depth + first_depth_ + j * depth_spacing);
+      const auto depth = operand_.at_depth(start + first_depth_ + j * depth_spacing);
 #pragma unroll
       for (int i = 0; i < my_rows; ++i) values_[j][i] = element_or_zero(operand_, rows_[i], depth);
     }
@@ -62,9 +62,19 @@ class Fetcher {
   typename Operand::Element values_[my_depths][my_rows];
 };
 
-template <int Rows, int Columns, class A>
+/// Moves a partial sum into the total. With `Carries`, what the rounding lost stays behind for the
+/// next one (Kahan's summation), so that the error no longer grows with the depth.
+template <bool Carries>
+__device__ __forceinline__ void move_into(float& total, float& partial_sum) {
+  const float before = total;
+  total += partial_sum;
+  partial_sum = Carries && isfinite(total) ? partial_sum - (total - before) : 0;
+}
+
+/// P is shaped like Product.
+template <int Rows, int Columns, class P>
 __global__ void __launch_bounds__(threads, 2)
-    kernel(const __grid_constant__ Product<A> product, const TileGrid grid) {
+    kernel(const __grid_constant__ P product, const TileGrid grid) {
   static_assert(Columns == side * vector_width && Rows % (side * vector_width) == 0);
   constexpr int my_rows = Rows / side;
   __shared__ __align__(16) Stage<Rows> a_stage;
@@ -74,22 +84,23 @@ __global__ void __launch_bounds__(threads, 2)
   const int my_row = threadIdx.x / side * my_rows;
   const int my_column = threadIdx.x % side * vector_width;
   const int steps = ceil_div(product.size.depth, step_depth);
+  const int first_depth = product.first_depth(tile.batch);
 
-  Fetcher<Rows, A> a(product.a, tile.batch, tile.row);
-  Fetcher<Columns, Dense<typename A::Element>> b(product.b, tile.batch, tile.column);
-  a.fetch(0);
-  b.fetch(0);
+  Fetcher<Rows, decltype(product.a)> a(product.a, tile.batch, tile.row);
+  Fetcher<Columns, decltype(product.b)> b(product.b, tile.batch, tile.column);
+  a.fetch(first_depth);
+  b.fetch(first_depth);
 
   float sums[my_rows][vector_width]{};
+  float partial_sums[my_rows][vector_width]{};
   for (int step = 0; step < steps;) {
-    float partial_sums[my_rows][vector_width]{};
     for (const int end = min(steps, step + steps_per_partial_sum); step < end; ++step) {
       __syncthreads();  // everyone has read the previous step
       a.put(a_stage);
       b.put(b_stage);
       __syncthreads();
-      a.fetch(step + 1);  // past the end, has() gives zeros
-      b.fetch(step + 1);
+      a.fetch(first_depth + (step + 1) * step_depth);  // past the end, has() gives zeros
+      b.fetch(first_depth + (step + 1) * step_depth);
 #pragma unroll
       for (int k = 0; k < step_depth; ++k) {
         const auto a_values = reinterpret_cast<const Vector<float, my_rows>&>(a_stage[k][my_row]);
@@ -105,7 +116,8 @@ __global__ void __launch_bounds__(threads, 2)
     }
 #pragma unroll
     for (int i = 0; i < my_rows * vector_width; ++i)
-      sums[i / vector_width][i % vector_width] += partial_sums[i / vector_width][i % vector_width];
+      move_into<P::is_deep>(sums[i / vector_width][i % vector_width],
+                            partial_sums[i / vector_width][i % vector_width]);
   }
 
   const auto& output = product.output;
@@ -118,10 +130,10 @@ __global__ void __launch_bounds__(threads, 2)
   }
 }
 
-template <int Rows, int Columns, class A>
-void run_product(const Product<A>& product, const Device& device, cudaStream_t stream) {
+template <int Rows, int Columns, class P>
+void run_product(const P& product, const Device& device, cudaStream_t stream) {
   const TileGrid grid(product.size, Rows, Columns);
-  launch(kernel<Rows, Columns, A>, {dim3(grid.count()), threads}, device, stream, product, grid);
+  launch(kernel<Rows, Columns, P>, {dim3(grid.count()), threads}, device, stream, product, grid);
 }
 
 }  // namespace warpbook::simt

@@ -58,7 +58,7 @@ __device__ __forceinline__ std::uint64_t describe_chunks(const void* start,
 }
 
 /// What to add to that for a slice whose two chunks are so far from the start.
-constexpr std::uint32_t chunks_at(unsigned first, unsigned second) {
+__host__ __device__ constexpr std::uint32_t chunks_at(unsigned first, unsigned second) {
   return first | (second - first) << 16;
 }
 

@@ -36,7 +36,8 @@ struct Config {
   static constexpr int consumers_per_tile = InTurns ? 1 : Consumers;
   static constexpr int slabs = Rows / consumers_per_tile / slab_rows;  // for each consumer
 
-  static constexpr bool trades_registers = slabs * Columns / 2 * (Split ? 2 : 1) > 96;
+  static constexpr bool trades_registers = Consumers > 1 &&
+                                           slabs* Columns / 2 * (Split ? 2 : 1) > 96;
 
   // As many stages as fit beside the epilogue's boxes and a KiB for the barriers.
   using Stage = ProductStage<T, Rows, Columns*(Split ? 2 : 1)>;

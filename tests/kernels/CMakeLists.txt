@@ -8,7 +8,7 @@ target_link_libraries(warpbook_kernel_harness
 add_library(warpbook_kernel_cases OBJECT conv_fusion_test.cpp conv_gradients_test.cpp
   conv_promises_test.cpp
   conv_shapes_test.cpp conv_specialists_test.cpp conv_transforms_test.cpp depthwise_test.cpp
-  depthwise_gradients_test.cpp dgrad_test.cpp
+  depthwise_gradients_test.cpp dgrad_test.cpp wgrad_test.cpp
   divisor_test.cpp gemm_test.cpp narrow_groups_test.cpp packing_test.cpp)
 target_link_libraries(warpbook_kernel_cases PUBLIC warpbook_kernel_harness Threads::Threads)
 warpbook_test(kernels LIBRARIES warpbook_kernel_cases)

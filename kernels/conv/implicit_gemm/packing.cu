@@ -176,7 +176,7 @@ std::optional<ConvProblem> packed_problem(const ConvProblem& problem) {
   const std::int64_t group_channels =
       round_up(shape.channels_per_group(), chunk_bytes / element_bytes(problem.type));
   if (group_channels * std::max(shape.groups, shape.taps()) > largest_extent) return {};
-  ConvProblem packed{shape, problem.type, Layout::nhwc};
+  ConvProblem packed{shape, problem.type, Layout::nhwc, problem.pass};
   packed.shape.channels = group_channels * shape.groups;
   if (packed == problem) return {};
 
@@ -206,6 +206,31 @@ ConvKernel after_packing_input(const ConvKernel& kernel, const ConvProblem& prob
   return packing::after_tensors(kernel, problem,
                                 {shape.batch, 1, shape.channels, shape.height, shape.width},
                                 nothing, device);
+}
+
+std::optional<ConvProblem> with_filters_in_chunks(ConvProblem problem) {
+  ConvShape& shape = problem.shape;
+  const int chunk = chunk_bytes / element_bytes(problem.type);
+  const std::int64_t filters =
+      round_up<std::int64_t>(shape.filters_per_group(), chunk) * shape.groups;
+  if (filters > largest_extent) return {};
+  shape.filters = filters;
+  return problem;
+}
+
+ConvKernel after_packing_images(const ConvKernel& kernel, const ConvProblem& problem,
+                                const ConvProblem& packed, const Device& device) {
+  const ConvShape& shape = problem.shape;
+  const bool keeps_x = packed.layout == problem.layout && packed.shape.channels == shape.channels;
+  const HeightWidth step = packed.shape.stride == shape.stride ? HeightWidth{1, 1} : shape.stride;
+  if (keeps_x && problem.layout == Layout::nhwc && packed.shape.filters == shape.filters)
+    return kernel;
+  return packing::after_tensors(
+      kernel, problem,
+      {keeps_x ? 0 : shape.batch, shape.groups, shape.channels_per_group(), shape.height,
+       shape.width, step},
+      {shape.batch, shape.groups, shape.filters_per_group(), shape.out_height(), shape.out_width()},
+      device);
 }
 
 }  // namespace warpbook::implicit_gemm

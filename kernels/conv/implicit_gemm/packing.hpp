@@ -21,4 +21,12 @@ ConvKernel after_packing(const ConvKernel& kernel, const ConvProblem& problem,
 ConvKernel after_packing_input(const ConvKernel& kernel, const ConvProblem& problem,
                                const Device& device);
 
+/// The problem with each group's filters padded; nothing if there would be too many.
+std::optional<ConvProblem> with_filters_in_chunks(ConvProblem problem);
+
+/// For the weights' gradient, whose two operands are both images. dy goes into NHWC with each
+/// group's filters padded, and x too unless `packed` has it as it is.
+ConvKernel after_packing_images(const ConvKernel& kernel, const ConvProblem& problem,
+                                const ConvProblem& packed, const Device& device);
+
 }  // namespace warpbook::implicit_gemm

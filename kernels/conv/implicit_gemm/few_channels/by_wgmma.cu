@@ -16,16 +16,6 @@ constexpr int most_patches = 5;  // in a tile
 constexpr double slice_cycles = 61;
 constexpr double store_cycles = 83;
 
-template <class T>
-Lines lines_for(const ConvShape& shape, int tile_width) {
-  const int pixels_per_chunk =
-      shape.stride.w % 2 == 0 && 2 * shape.channels <= chunk_elements<T> ? 2 : 1;
-  const int phases = shape.stride.w / pixels_per_chunk;
-  const int filter_chunks = ceil_div(shape.filter_width, pixels_per_chunk);
-  return {pixels_per_chunk, Divisor(phases), tile_width + (filter_chunks - 1) / phases,
-          filter_chunks};
-}
-
 void describe_slices(Geometry& geometry) {
   const Lines& lines = geometry.lines;
   std::vector<unsigned> offsets(geometry.shape.filter_height * lines.filter_chunks);  // in the halo
