@@ -13,4 +13,8 @@ namespace warpbook::cli {
 std::string cause_in_data(const ConvOperands& operands, const std::vector<float>& output,
                           const ConvPlan& plan);
 
+/// The same for the bias's gradient, `sums`, given wgrad's operands.
+std::string cause_in_grad_output(const ConvOperands& operands, const std::vector<float>& sums,
+                                 const ConvProblem& problem);
+
 }  // namespace warpbook::cli

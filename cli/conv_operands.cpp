@@ -125,6 +125,7 @@ void spread_lone_filter(ConvOperands& operands, std::optional<int> groups) {
     operands.bias = {{channels}, std::vector<float>(channels, operands.bias.values[0])};
   }
   if (channels == 1) return;
+  operands.is_one_filter_for_all = true;
   operands.notes.push_back(
       fmt::format("the {} filter is applied to each of the {} channels on its own (groups {})",
                   stored, channels, channels));
@@ -182,6 +183,18 @@ void require_bias_for_each_filter(const Array& bias, std::int64_t filters) {
                              describe_extents(bias.shape), count_of(filters, "number")));
 }
 
+/// A tensor that lies over the forward pass's output.
+Array shaped_like_output(Array array, const char* role, const Extents& output_shape, Notes& notes) {
+  const std::string stored = describe_extents(array.shape);
+  array = with_pixels_scaled(std::move(array), role, notes);
+  while (array.shape.size() < output_shape.size()) array.shape.insert(array.shape.begin(), 1);
+  if (array.shape != output_shape) {
+    throw BadInput(fmt::format("the {} is {}; it must be {}, the output's NxKxPxQ", role, stored,
+                               describe_extents(output_shape)));
+  }
+  return array;
+}
+
 }  // namespace
 
 ConvOperands arrange_operands(Array input, Array weights, std::optional<Array> bias,
@@ -207,17 +220,51 @@ ConvOperands arrange_operands(Array input, Array weights, std::optional<Array> b
   return operands;
 }
 
+ConvOperands arrange_transposed_operands(Array input, Array weights, std::optional<Array> bias,
+                                         std::optional<int> groups) {
+  if (weights.shape.size() == 2) {  // a filter for each channel is C × 1 × R × S in both orders
+    return arrange_operands(std::move(input), std::move(weights), std::move(bias), groups);
+  }
+  const std::string stored = describe_extents(weights.shape);
+  if (weights.shape.size() != 4) {
+    throw BadInput(
+        fmt::format("the weights are {}; with --transposed they must be RxS or CxKxRxS", stored));
+  }
+  ConvOperands operands{.weights = std::move(weights), .groups = groups.value_or(1)};
+  require_between("the number of groups", operands.groups, 1);
+  const std::int64_t channels = operands.weights.shape[0];
+  operands.input = arrange_input(std::move(input), channels, operands.notes);
+  if (operands.input.shape[1] != channels) {
+    throw BadInput(
+        fmt::format("the input, {}, has {}, but the weights, {}, expect {}. With --transposed "
+                    "their first axis is the input's channels, as in PyTorch",
+                    describe_extents(operands.input.shape),
+                    count_of(operands.input.shape[1], "channel"), stored, channels));
+  }
+  const std::int64_t filters = operands.weights.shape[1] * operands.groups;
+  require_between("the number of output channels", filters, 1);
+  if (bias) {
+    require_bias_for_each_filter(*bias, filters);
+    operands.bias = std::move(*bias);
+  }
+  return operands;
+}
+
 void add_residual(ConvOperands& operands, Array residual, const Extents& output_shape) {
-  const std::string stored = describe_extents(residual.shape);
-  residual = with_pixels_scaled(std::move(residual), "residual", operands.notes);
-  while (residual.shape.size() < output_shape.size()) {
-    residual.shape.insert(residual.shape.begin(), 1);
+  operands.residual =
+      shaped_like_output(std::move(residual), "residual", output_shape, operands.notes);
+}
+
+void add_grad_output(ConvOperands& operands, Array grad_output, const ConvProblem& problem) {
+  constexpr const char* name = "gradient of the output";
+  const bool is_dgrad = problem.pass == Pass::dgrad;
+  (is_dgrad ? operands.input : operands.weights) = shaped_like_output(
+      std::move(grad_output), name, y_shape(problem.shape).as_stored(Layout::nchw), operands.notes);
+  (is_dgrad ? operands.input_name : operands.weights_name) = name;
+  if (!is_dgrad && operands.is_one_filter_for_all) {
+    operands.notes.emplace_back(
+        "each channel's copy of the filter gets a gradient; the filter's own is their sum");
   }
-  if (residual.shape != output_shape) {
-    throw BadInput(fmt::format("the residual is {}; it must be {}, the output's NxKxPxQ", stored,
-                               describe_extents(output_shape)));
-  }
-  operands.residual = std::move(residual);
 }
 
 }  // namespace warpbook::cli

@@ -96,8 +96,11 @@ CLI::App* add_conv(CLI::App& app, ConvRequest& request) {
                     "No Winograd or FFT, which spread an Inf or a NaN");
   command->add_flag("--find", request.find, "Use the fastest kernel: measured, then remembered");
   command->add_flag("--retune", request.retune, "As --find, but measure afresh");
-  command->add_option("--pass", request.pass, "Only the forward pass exists");
-  command->add_option("--grad-output", request.grad_output)->group("");  // left out of --help
+  command->add_option("--pass", request.pass, "forward, or the gradient dgrad or wgrad");
+  command->add_option("--grad-output", request.grad_output, "For a gradient: dy, NxKxPxQ");
+  command->add_option("--grad-bias", request.grad_bias, "For wgrad: write the bias's to FILE.npy");
+  command->add_flag("--transposed", request.transposed, "conv_transpose2d; weights are CxKxRxS");
+  command->add_option("--output-padding", request.output_padding, "For --transposed: N or H,W");
   return command;
 }
 

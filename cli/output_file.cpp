@@ -12,12 +12,13 @@
 
 namespace warpbook::cli {
 
-OutputFile::OutputFile(std::filesystem::path path) : path_(std::move(path)) {
+OutputFile::OutputFile(std::filesystem::path path, std::string flag)
+    : path_(std::move(path)), flag_(std::move(flag)) {
   std::string extension = path_.extension();
   for (char& letter : extension) letter = std::tolower(static_cast<unsigned char>(letter));
   is_png_ = extension == ".png";
   if (!is_png_ && extension != ".npy") {
-    throw BadInput("--output is '" + path_.string() + "'; it must end in .npy or .png");
+    throw BadInput(flag_ + " is '" + path_.string() + "'; it must end in .npy or .png");
   }
   require_writable(path_);
 }
@@ -25,7 +26,11 @@ OutputFile::OutputFile(std::filesystem::path path) : path_(std::move(path)) {
 void OutputFile::require_apart_from(const std::filesystem::path& input) const {
   std::error_code either_is_missing;
   if (!std::filesystem::equivalent(path_, input, either_is_missing)) return;
-  throw BadInput("--output would overwrite " + input.string() + ", which is an input");
+  throw BadInput(flag_ + " would overwrite " + input.string() + ", which is an input");
+}
+
+bool OutputFile::is_same_as(const OutputFile& other) const {
+  return weakly_canonical(absolute(path_)) == weakly_canonical(absolute(other.path_));
 }
 
 void OutputFile::require_room_for(const Extents& shape) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 
 #include "common/io/array.hpp"
 
@@ -10,10 +11,12 @@ namespace warpbook::cli {
 class OutputFile {
  public:
   /// Throws BadInput, before any work is done, unless the name is right and it can be written.
-  explicit OutputFile(std::filesystem::path path);
+  explicit OutputFile(std::filesystem::path path, std::string flag = "--output");
 
   /// Throws BadInput if writing would replace `input`, under whatever name or link.
   void require_apart_from(const std::filesystem::path& input) const;
+  /// Under whatever name or link, and whether or not it exists yet.
+  bool is_same_as(const OutputFile& other) const;
   /// Throws BadInput if the format cannot hold this shape.
   void require_room_for(const Extents& shape) const;
 
@@ -24,6 +27,7 @@ class OutputFile {
 
  private:
   std::filesystem::path path_;
+  std::string flag_;  // that named it
   bool is_png_;
 };
 

@@ -3,54 +3,22 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
-#include <charconv>
+#include <cmath>
 #include <cstdio>
 #include <string_view>
-#include <utility>
+#include <vector>
 
 #include "cli/byte_size.hpp"
+#include "cli/conv_bias_gradient.hpp"
 #include "cli/conv_diagnosis.hpp"
-#include "cli/conv_operands.hpp"
-#include "cli/output_file.hpp"
+#include "cli/conv_task.hpp"
 #include "cli/plan_timing.hpp"
 #include "common/backend.hpp"
-#include "common/choice.hpp"
-#include "common/io/read_array.hpp"
+#include "common/io/count_of.hpp"
 #include "kernels/tuning/find.hpp"
 
 namespace warpbook::cli {
 namespace {
-
-/// "N" or "H,W".
-HeightWidth parse_pair(std::string_view flag, std::string_view text) {
-  const auto number = [&](std::string_view digits) {
-    if (digits.starts_with(' ')) digits.remove_prefix(1);
-    int value = 0;
-    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-    if (error == std::errc{} && end == digits.data() + digits.size()) return value;
-    throw BadInput(fmt::format("{} is '{}'; it must be N or H,W, such as 2 or 2,1", flag, text));
-  };
-  const std::size_t comma = text.find(',');
-  if (comma == std::string_view::npos) return {number(text), number(text)};
-  return {number(text.substr(0, comma)), number(text.substr(comma + 1))};
-}
-
-template <class Choices>
-auto parse_choice(const std::string& flag, std::string text, const Choices& choices) {
-  for (char& letter : text) letter = std::tolower(static_cast<unsigned char>(letter));
-  return choice_named(flag, text, choices);
-}
-
-void require_forward_pass(const ConvRequest& request) {
-  if (request.pass == "dgrad" || request.pass == "wgrad") {
-    throw Unsupported("--pass " + request.pass + ": only the forward pass exists");
-  }
-  if (request.pass != "forward") {
-    throw BadInput("--pass is '" + request.pass + "'; it must be forward, dgrad or wgrad");
-  }
-  if (request.grad_output) throw BadInput("--grad-output goes with --pass dgrad or wgrad");
-}
 
 /// Most of the free memory: the driver rounds allocations up, and loads kernels as they first run.
 std::size_t room_for_workspace() {
@@ -59,43 +27,6 @@ std::size_t room_for_workspace() {
   CUDA_CHECK(cudaMemGetInfo(&free, &total));
   constexpr std::size_t reserve = std::size_t{64} << 20;
   return free - std::min(free, reserve);
-}
-
-/// What the flags say of the problem. The files say the rest.
-ConvProblem problem_from_flags(const ConvRequest& request) {
-  return {.shape = {.stride = parse_pair("--stride", request.stride),
-                    .padding = parse_pair("--pad", request.pad),
-                    .dilation = parse_pair("--dilation", request.dilation)},
-          .type = parse_choice("--dtype", request.type, all_data_types),
-          .layout = parse_choice("--layout", request.layout, all_layouts)};
-}
-
-Array read_operand(const std::string& argument, const OutputFile& output) {
-  const ArraySource source = locate_array(argument);
-  output.require_apart_from(source.path);
-  return read_array(source);
-}
-
-ConvOperands read_operands(const ConvRequest& request, const OutputFile& output) {
-  Array input = read_operand(request.input, output);
-  Array weights = read_operand(request.weights, output);
-  std::optional<Array> bias;
-  if (request.bias) bias = read_operand(*request.bias, output);
-  return arrange_operands(std::move(input), std::move(weights), std::move(bias), request.groups);
-}
-
-/// Each size fits an int, since no array has more than most_elements.
-void take_sizes(ConvShape& shape, const ConvOperands& operands) {
-  const Extents& input = operands.input.shape;
-  const Extents& weights = operands.weights.shape;
-  shape.batch = static_cast<int>(input[0]);
-  shape.channels = static_cast<int>(input[1]);
-  shape.height = static_cast<int>(input[2]);
-  shape.width = static_cast<int>(input[3]);
-  shape.filters = static_cast<int>(weights[0]);
-  shape.filter_height = static_cast<int>(weights[2]);
-  shape.filter_width = static_cast<int>(weights[3]);
-  shape.groups = operands.groups;
 }
 
 void show(std::string_view label, const std::string& text) {
@@ -157,29 +88,64 @@ void save(const Array& result, const OutputFile& output) {
                            result.values.size()));
 }
 
+/// --output, and then --grad-bias if it was given.
+std::vector<OutputFile> open_outputs(const ConvRequest& request) {
+  std::vector<OutputFile> outputs{OutputFile(request.output)};
+  if (!request.grad_bias) return outputs;
+  outputs.emplace_back(*request.grad_bias, "--grad-bias");
+  if (outputs[1].is_png()) throw BadInput("--grad-bias is a list of numbers; it must end in .npy");
+  if (outputs[1].is_same_as(outputs[0])) throw BadInput("--grad-bias and --output are one file");
+  return outputs;
+}
+
+void show_problem(const ConvTask& task, bool is_transposed) {
+  const auto& [shape, type, layout] = task.problem;
+  const std::string form = fmt::format("{}, {}", name_of(type), name_of(layout));
+  if (task.problem.pass == Pass::forward) return show("problem", describe(shape) + ", " + form);
+  show("problem",
+       fmt::format("{} of {}, {}", is_transposed ? "the transpose" : name_of(task.problem.pass),
+                   describe(shape), form));
+  show("output", describe_extents(task.result_shape()));
+}
+
+/// Where the data explains an Inf or a NaN, "inf should be inf" would only hide the explanation.
+void show_verdict(std::string_view label, const Verdict& verdict, const Array& result,
+                  const std::string& cause) {
+  if (cause.empty()) return show(label, describe(verdict));
+  const auto is_lost = [](float value) { return !std::isfinite(value); };
+  if (const auto lost = std::ranges::count_if(result.values, is_lost); lost > 0) {
+    show(label, fmt::format("FAIL  not verified: Inf or NaN in {} of {}", lost,
+                            count_of(std::ssize(result.values), "value")));
+  } else {
+    show(label, std::isfinite(verdict.error) ? describe(verdict)
+                                             : "FAIL  not verified: Inf or NaN in the reference");
+  }
+  show("cause", cause);
+}
+
+/// Returns whether it is right.
+bool add_bias_gradient(const ConvTask& task, const ConvTrial& trial, const OutputFile& output) {
+  const auto [sums, verdict] =
+      verified_bias_gradient(task.problem, task.operands.weights, trial.tensors().weights);
+  show_verdict(
+      "grad bias", verdict, sums,
+      verdict.passed ? "" : cause_in_grad_output(task.operands, sums.values, task.problem));
+  save(sums, output);
+  return verdict.passed;
+}
+
 }  // namespace
 
 ExitStatus conv(const ConvRequest& request) {
-  require_forward_pass(request);
-  ConvProblem problem = problem_from_flags(request);
-  const Activation activation = parse_choice("--activation", request.activation, all_activations);
+  const std::vector<OutputFile> outputs = open_outputs(request);
+  const ConvTask task = read_task(request, outputs);
+  const auto& [problem, activation, operands] = task;
   const ConvOptions options = options_from_flags(request, problem.type);
-  const OutputFile output(request.output);
-  ConvOperands operands = read_operands(request, output);
-  ConvShape& shape = problem.shape;
-  take_sizes(shape, operands);
-  validate(shape);
-  const Extents output_shape{shape.batch, shape.filters, shape.out_height(), shape.out_width()};
-  output.require_room_for(output_shape);
-  if (request.residual) {
-    add_residual(operands, read_operand(*request.residual, output), output_shape);
-  }
 
   ConvPlan::all(problem, options);  // a refusal comes before anything is printed or allocated
   show("back end", describe_backend());
   for (const std::string& note : operands.notes) show("note", note);
-  show("problem",
-       fmt::format("{}, {}, {}", describe(shape), name_of(problem.type), name_of(problem.layout)));
+  show_problem(task, request.transposed);
 
   ConvTrial trial(problem, operands.input.values, operands.weights.values, operands.bias.values,
                   operands.residual.values, activation);
@@ -190,14 +156,12 @@ ExitStatus conv(const ConvRequest& request) {
   show("time", describe_time(run_timed(plan, trial)) + timing_caveat);
 
   const Verdict verdict = trial.verify(plan.error_bound());
-  const Array result{output_shape, trial.download_output()};
-  show("result", describe(verdict));
-  if (!verdict.passed) {
-    const std::string cause = cause_in_data(operands, result.values, plan);
-    if (!cause.empty()) show("cause", cause);
-  }
-  save(result, output);  // even a wrong result, for the user to look into
-  return verdict.passed ? ExitStatus::success : ExitStatus::wrong_result;
+  const Array result{task.result_shape(), trial.download_output()};
+  show_verdict("result", verdict, result,
+               verdict.passed ? "" : cause_in_data(operands, result.values, plan));
+  save(result, outputs[0]);  // even a wrong result, for the user to look into
+  const bool is_bias_right = !request.grad_bias || add_bias_gradient(task, trial, outputs[1]);
+  return verdict.passed && is_bias_right ? ExitStatus::success : ExitStatus::wrong_result;
 }
 
 }  // namespace warpbook::cli

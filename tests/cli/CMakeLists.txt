@@ -4,7 +4,8 @@ if(WARPBOOK_BACKEND STREQUAL "cpu")
   target_sources(test_cli PRIVATE unsimulated_test.cpp)
 endif()
 
-warpbook_test(conv_and_tour SOURCES conv_test.cpp tour_test.cpp LIBRARIES warpbook_kernels warpbook_io)
+warpbook_test(conv_and_tour SOURCES conv_test.cpp conv_passes_test.cpp tour_test.cpp
+  LIBRARIES warpbook_kernels warpbook_io)
 add_dependencies(test_conv_and_tour warpbook)
 
 warpbook_test(bench_command SOURCES bench_test.cpp LIBRARIES warpbook_tuning nlohmann_json::nlohmann_json)
@@ -21,7 +22,7 @@ endif()
 # Any other NAME_test.cpp here is a program of its own, test_NAME_command.
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
 list(FILTER sources EXCLUDE REGEX
-     "^(commands|own_programs|unsimulated|conv|tour|bench|compute_sanitizer|sanitize)_test")
+     "^(commands|own_programs|unsimulated|conv|conv_passes|tour|bench|compute_sanitizer|sanitize)_test")
 foreach(source IN LISTS sources)
   string(REPLACE "_test.cpp" "_command" name ${source})
   warpbook_test(${name} SOURCES ${source} LIBRARIES nlohmann_json::nlohmann_json)

@@ -6,71 +6,18 @@
 #include <vector>
 
 #include "common/backend.hpp"
-#include "common/io/npy.hpp"
-#include "common/io/read_array.hpp"
 #include "kernels/conv/algorithms.hpp"
-#include "tests/support/catch.hpp"
-#include "tests/support/files.hpp"
-#include "tests/support/process.hpp"
+#include "tests/cli/conv_desk.hpp"
 
 namespace warpbook::test {
 namespace {
 
 namespace fs = std::filesystem;
 using Catch::Matchers::ContainsSubstring;
-using Values = std::vector<float>;
-using Words = std::vector<std::string>;
 
 std::string fixture(const std::string& name) {
   return checkout_root() / "tests/io/fixtures" / name;
 }
-
-Array filled(const Extents& shape, float value) {
-  return {shape, Values(checked_element_count(shape), value)};
-}
-
-/// A folder to run conv in. At first x.npy counts from 1 to 9, and w.npy from 1 to 4.
-class Desk {
- public:
-  Desk() {
-    save("x.npy", {{3, 3}, {1, 2, 3, 4, 5, 6, 7, 8, 9}});
-    save("w.npy", {{2, 2}, {1, 2, 3, 4}});
-  }
-
-  void save(const std::string& name, const Array& array) const {
-    write_file(folder / name, encode_npy(array));
-  }
-
-  Outcome conv(const Words& flags = {}) const {
-    Words words{built_program("warpbook"),
-                "conv",
-                "--input",
-                input,
-                "--weights",
-                weights,
-                "--output",
-                output};
-    words.insert(words.end(), flags.begin(), flags.end());
-    return run(words, {.folder = folder.path(), .variables = {{"WARPBOOK_CACHE_DIR", cache}}});
-  }
-
-  Array result(const Words& flags = {}) const {
-    const Outcome outcome = conv(flags);
-    INFO(outcome.out << outcome.err);
-    REQUIRE(outcome.status == 0);
-    return read_array({folder / output});
-  }
-
-  std::string refusal(const Words& flags = {}, int status = 2) const {
-    const Outcome outcome = conv(flags);
-    INFO(outcome.out << outcome.err);
-    CHECK(outcome.status == status);
-    return outcome.err;
-  }
-
-  TemporaryFolder folder;
-  std::string input = "x.npy", weights = "w.npy", output = "y.npy", cache = "cache";
-};
 
 TEST_CASE_METHOD(Desk, "conv says what it did") {
   const Outcome outcome = conv({"--algo", "direct"});
@@ -190,8 +137,6 @@ TEST_CASE_METHOD(Desk, "conv names what is wrong with its flags, and writes noth
   CHECK_THAT(refusal({"--residual", "x.npy"}), ContainsSubstring("is 3x3; it must be 1x1x2x2"));
   CHECK_THAT(refusal({"--bias", "w.npy"}), ContainsSubstring("the bias is 2x2"));
   CHECK_THAT(refusal({"--grad-output", "x.npy"}), ContainsSubstring("--pass"));
-  CHECK_THAT(refusal({"--pass", "dgrad", "--grad-output", "x.npy"}, 3),
-             ContainsSubstring("only the forward pass"));
   CHECK(!fs::exists(folder / output));
   output = "y.jpg";
   CHECK_THAT(refusal(), ContainsSubstring(".npy or .png"));
@@ -292,7 +237,9 @@ TEST_CASE_METHOD(Desk, "conv says when the data caused a failure") {
   };
   CHECK_THAT(failure({{2, 2}, {1, 1, NAN, 1}}, "fp32"),
              ContainsSubstring("NaN in the input at [0, 0, 1, 0]"));
-  CHECK_THAT(failure(filled({2, 2}, INFINITY), "fp32"), ContainsSubstring("Inf in the input"));
+  CHECK_THAT(failure({{2, 3}, {INFINITY, 1, 1, 1, 1, 1}}, "fp32"),
+             ContainsSubstring("not verified: Inf or NaN in 1 of 2 values") &&
+                 ContainsSubstring("Inf in the input") && !ContainsSubstring("should be"));
   CHECK_THAT(failure(filled({2, 2}, 1e5), "fp16"), ContainsSubstring("fp16 overflow: 100000 in"));
   CHECK_THAT(failure(filled({2, 2}, 1e4), "fp16"),
              ContainsSubstring("fp16 overflow: some results"));
