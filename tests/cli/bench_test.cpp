@@ -166,7 +166,7 @@ TEST_CASE("bench refuses what it cannot do before it times anything") {
   check(bench({"--workspace-limit", "lots"}), 2, "512MiB");
   check(bench({"--pass", "sideways"}), 2, "sideways");
   check(bench({"--peer-times", "net.csv"}), 2, on_gpu ? "lacks device" : "CPU back end");
-  check(bench({"--pass", "dgrad", "--algo", "fft"}), 3, "only the forward pass");
+  check(bench({"--pass", "wgrad", "--algo", "fft"}), 3, "fft cannot do");
   check(bench({"--skip", "third"}), 2, "--skip 'third'");
   check(bench({"--skip", "*"}), 2, "no layer to time");
   check(bench({"--algo", "direct", "--main-loop", "wgmma"}, "vgg16"), 3, "conv1_1");

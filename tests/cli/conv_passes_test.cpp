@@ -91,7 +91,7 @@ TEST_CASE_METHOD(GradientDesk, "conv refuses flags that do not go together, and 
   CHECK_THAT(refusal(pass("dgrad", {"--residual", "x.npy"})), ContainsSubstring("--residual"));
   CHECK_THAT(refusal(pass("dgrad", {"--transposed"})), ContainsSubstring("--transposed"));
   CHECK_THAT(refusal(pass("dgrad", {"--grad-bias", "db.npy"})), ContainsSubstring("--pass wgrad"));
-  CHECK_THAT(refusal(pass("dgrad", {"--algo", "fft"}), 3), ContainsSubstring("only the forward"));
+  CHECK_THAT(refusal(pass("wgrad", {"--algo", "fft"}), 3), ContainsSubstring("fft cannot do"));
   CHECK_THAT(refusal({"--output-padding", "1"}), ContainsSubstring("goes with --transposed"));
 
   const auto grad_bias = [&](const char* name) {
