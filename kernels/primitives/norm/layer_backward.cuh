@@ -43,7 +43,7 @@ __global__ void __launch_bounds__(reduction::most_threads, 1)
     const Share share(tile, team);
     const float mean = share.exists ? arrays.saved_mean[share.line] : 0;
     const float inverse_deviation = share.exists ? arrays.saved_inverse_deviation[share.line] : 0;
-    wait_for_tile();  // which also shows that the other stage has been stored
+    tile.wait();  // which also shows that the other stage has been stored
     if (group + gridDim.x < tiling.groups) tile_of(group + gridDim.x, stage ^ 1).request(tensors);
 
     const GradientSums sums = share.exists ? gradient_sums(share, mean, scale) : GradientSums{};

@@ -54,7 +54,7 @@ __global__ void __launch_bounds__(most_threads, 2)
     const Tile<T, Op::inputs> tile(tiling, shared, blockIdx.x, segment);
     tile.request(tensors);
     const Share share(tile, team);
-    wait_for_tile();
+    tile.wait();
     if (share.exists) summary = merge(summary, op.summarise(share));
     if constexpr (std::is_base_of_v<RewritesAtOnce, Op>) tile.store(tensors);
   }
@@ -105,7 +105,7 @@ __global__ void __launch_bounds__(most_threads, 2)
   const Share share(tile, team);
   auto total = Op::Summary::of_nothing();
   if (totals != nullptr && share.exists) total = totals[share.line];
-  wait_for_tile();
+  tile.wait();
   if (totals == nullptr) total = team.merge_for_all(share.exists ? op.summarise(share) : total);
   if (share.exists) op.rewrite(share, total);
   tile.store(tensors);

@@ -27,11 +27,6 @@ struct Tensors {
   bool are_aligned;
 };
 
-__device__ __forceinline__ void wait_for_tile() {
-  if constexpr (ptx::has_mma) ptx::copy_async_wait<0>();
-  __syncthreads();
-}
-
 /// A place counts elements in shared memory, and an offset in global memory. Columns lie there as
 /// [position][line]. Rows lie as in the tensor, and start as far into a chunk as they do there.
 template <class T, int Inputs>
@@ -61,7 +56,7 @@ struct Tile {
     return place ^ (place >> tiling.swizzle_shift & tiling.swizzle_mask);
   }
 
-  /// Starts to load the tile. Follow it with wait_for_tile.
+  /// Starts to load the tile.
   __device__ __forceinline__ void request(const Tensors& from) const {
     const T* from_x = static_cast<const T*>(from.x);
     const T* from_dy = static_cast<const T*>(from.dy);
@@ -73,7 +68,16 @@ struct Tile {
       x[place] = from_x[offset];
       if constexpr (Inputs == 2) dy[place] = from_dy[offset];
     });
-    if constexpr (ptx::has_mma) ptx::copy_async_commit();
+  }
+
+  __device__ __forceinline__ void wait() const {
+    if constexpr (ptx::has_mma) {
+      if (tiling.copies_async) {
+        ptx::copy_async_commit();
+        ptx::copy_async_wait<0>();
+      }
+    }
+    __syncthreads();
   }
 
   /// Waits for the block's threads to finish rewriting x, and copies it out.
@@ -94,12 +98,11 @@ struct Tile {
     std::int64_t offset, offset_step;
   };
 
-  __device__ __forceinline__ static void request_chunk(T* to, const T* from) {
+  __device__ __forceinline__ void request_chunk(T* to, const T* from) const {
     if constexpr (ptx::has_mma) {
-      ptx::copy_async(to, from, true);
-    } else {
-      *reinterpret_cast<uint4*>(to) = *reinterpret_cast<const uint4*>(from);
+      if (tiling.copies_async) return ptx::copy_async(to, from, true);
     }
+    *reinterpret_cast<uint4*>(to) = *reinterpret_cast<const uint4*>(from);
   }
 
   __device__ __forceinline__ std::int64_t first_offset_of_rows() const {

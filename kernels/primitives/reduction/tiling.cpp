@@ -64,7 +64,8 @@ void choose_swizzle(Tiling& tiling, int element_size) {
 }
 
 /// Cuts the lines into about so many segments, and shares a tile among at most so many threads.
-Tiling cut(const Lines& lines, int tile_lines, std::int64_t segments, int threads) {
+Tiling cut(const Lines& lines, int tile_lines, std::int64_t segments, int threads,
+           const Device& device) {
   const int element_size = element_bytes(lines.type);
   const int chunk = chunk_bytes / element_size;
   Tiling tiling{line_count(lines), lines.view.length, lines.view.inner};
@@ -82,6 +83,7 @@ Tiling cut(const Lines& lines, int tile_lines, std::int64_t segments, int thread
   tiling.tile_bytes =
       round_up((tile_lines * tiling.segment_length + skew) * element_size, cache_line_bytes);
   choose_swizzle(tiling, element_size);
+  tiling.copies_async = device.has_mma;
   return tiling;
 }
 
@@ -97,7 +99,7 @@ std::optional<Tiling> as_cluster(Tiling tiling, int tiles, const Device& device)
 Tiling streaming_tiling(const Lines& lines, const Device& device) {
   const int tile_lines = lines_per_tile(lines, cache_line_bytes, device);
   return cut(lines, tile_lines, ceil_div(tile_lines * line_bytes(lines), usual_tile_bytes),
-             usual_threads);
+             usual_threads, device);
 }
 
 std::optional<Tiling> on_chip_tiling(const Lines& lines, const Device& device) {
@@ -114,7 +116,8 @@ std::optional<Tiling> on_chip_tiling(const Lines& lines, const Device& device) {
   const int wanted = power_of_two_above(ceil_div(group_bytes(), usual_tile_bytes));
   const int blocks = group_bytes() <= lone_tile_bytes ? 1 : std::min(wanted, most_blocks);
   const int threads = group_bytes() / blocks > roomy_tile_bytes ? most_threads : usual_threads;
-  const Tiling tiling = cut(lines, lines_per_tile(lines, strip_bytes, device), blocks, threads);
+  const Tiling tiling =
+      cut(lines, lines_per_tile(lines, strip_bytes, device), blocks, threads, device);
   return as_cluster(tiling, lines.inputs, device);
 }
 
@@ -126,8 +129,8 @@ std::optional<Tiling> tiling_with_pieces(const Lines& lines, int pieces, int sta
   const int most_blocks = most_cluster_blocks(device);
   if (members > most_blocks * most_threads) return std::nullopt;
   const int threads = members > usual_threads ? most_threads : usual_threads;
-  const Tiling tiling =
-      cut(lines, ceil_div<std::int64_t>(threads, members), ceil_div(members, threads), threads);
+  const Tiling tiling = cut(lines, ceil_div<std::int64_t>(threads, members),
+                            ceil_div(members, threads), threads, device);
   return as_cluster(tiling, stages * lines.inputs, device);
 }
 

@@ -54,6 +54,7 @@ struct Tiling {
   int segment_length = 0;
   int tile_bytes = 0;                       // for each input
   int swizzle_shift = 0, swizzle_mask = 0;  // see Tile::swizzled
+  bool copies_async = false;                // from sm_80 on
 
   __host__ __device__ bool is_columns() const { return teams.across; }
 };

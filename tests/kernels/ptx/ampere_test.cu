@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "kernels/ptx/async_copy.cuh"
+#include "kernels/ptx/exp2.cuh"
 #include "kernels/ptx/instruction_set.cuh"
 #include "kernels/ptx/mma.cuh"
 #include "tests/kernels/ptx/support.hpp"
@@ -22,6 +23,10 @@ __global__ void copy_two_groups(const int4* from, int4* to) {
     ptx::copy_async_wait<0>();
     to[1] = chunks[1];
   }
+}
+
+__global__ void raise_two(float* values) {
+  values[threadIdx.x] = ptx::exp2(values[threadIdx.x]);
 }
 
 __global__ void load_numbered_matrices(unsigned* words) {
@@ -125,4 +130,10 @@ TEST_CASE("cvt.rna rounds to tf32 with ties away from zero") {
   round_each<<<1, 5>>>(values.data());
   CHECK(after_kernel(values) ==
         std::vector{1.0F, 1 + tf32_place, -1 - tf32_place, 1 + 2 * tf32_place, INFINITY});
+}
+
+TEST_CASE("ex2 is exact for whole numbers, and flushes tiny results to zero") {
+  const DeviceBuffer<float> values(std::vector<float>{0, 5, -126, -127, -INFINITY, 128});
+  raise_two<<<1, 6>>>(values.data());
+  CHECK(after_kernel(values) == std::vector<float>{1, 32, 0x1p-126F, 0, 0, INFINITY});
 }
