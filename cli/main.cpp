@@ -122,8 +122,8 @@ void add_choice(CLI::App& command, const std::string& flag, Target& target, cons
 CLI::App* add_bench(CLI::App& app, BenchOptions& options) {
   CLI::App* command =
       app.add_subcommand("bench", "Time layers against cuDNN, or GEMM against cuBLAS");
-  command->footer("See docs/bench.md.");
-  command->add_option("TABLE", options.table, "FILE.csv, gemm, or resnet50, vgg16, ...")
+  command->footer("See docs/bench.md and docs/bench-primitives.md.");
+  command->add_option("TABLE", options.table, "FILE.csv, gemm, primitives, or resnet50, vgg16, ...")
       ->required();
   add_choice(*command, "--dtype", options.type, all_data_types, "The default is fp32");
   add_choice(*command, "--layout", options.layout, all_layouts,

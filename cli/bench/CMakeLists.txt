@@ -25,4 +25,5 @@ else()
 endif()
 
 add_subdirectory(gemm)
-target_link_libraries(warpbook PRIVATE warpbook_bench_gemm)
+add_subdirectory(primitives)
+target_link_libraries(warpbook PRIVATE warpbook_bench_gemm warpbook_bench_primitives)

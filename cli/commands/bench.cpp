@@ -13,6 +13,7 @@
 #include "cli/bench/cufft/peer.hpp"
 #include "cli/bench/gemm/contest.hpp"
 #include "cli/bench/peer_times.hpp"
+#include "cli/bench/primitives/contest.hpp"
 #include "cli/byte_size.hpp"
 #include "cli/find_table.hpp"
 #include "common/backend.hpp"
@@ -209,9 +210,34 @@ ExitStatus bench_gemm(const BenchOptions& options) {
   return report.all_right() ? ExitStatus::success : ExitStatus::wrong_result;
 }
 
+ExitStatus bench_primitives(const BenchOptions& options) {
+  const BenchOptions defaults;
+  const std::pair<const char*, bool> given[] = {
+      {"--algo", options.algorithm != defaults.algorithm},
+      {"--main-loop", options.main_loop.has_value()},
+      {"--workspace-limit", options.workspace_limit.has_value()},
+      {"--batch", options.batch.has_value()},
+      {"--pass", options.pass != defaults.pass},
+      {"--find", options.find},
+      {"--kernels", options.list_kernels},
+      {"--quick-peer", options.quick_peer},
+      {"--size", options.size.has_value()},
+      {"--svg", options.svg.has_value()}};
+  for (const auto& [flag, is_given] : given) {
+    if (is_given) throw BadInput(fmt::format("{} is not for `bench primitives`", flag));
+  }
+  const primitives::Report report = primitives::hold_contest({options.type.value_or(DataType::fp32),
+                                                              options.layout,
+                                                              {options.only, options.skip},
+                                                              options.peer_times});
+  fmt::print("{}", options.json ? as_json(report) : as_text(report));
+  return report.all_right() ? ExitStatus::success : ExitStatus::wrong_result;
+}
+
 }  // namespace
 
 ExitStatus bench(const BenchOptions& options) {
+  if (options.table == "primitives") return bench_primitives(options);
   return options.table == "gemm" ? bench_gemm(options) : bench_layers(options);
 }
 

@@ -1,0 +1,1 @@
+"""The rows of `warpbook bench primitives`, as PyTorch computes them."""
