@@ -34,10 +34,6 @@ struct AnyArithmetic : Choice {
   }
 };
 
-struct Unchanged {
-  __device__ float operator()(float value) const { return value; }
-};
-
 }  // namespace
 
 Extents broadcast_extents(const Extents& a, const Extents& b) {

@@ -32,6 +32,14 @@ struct Choice {};
 /// A kernel that has just read the same tensor left its end in L2, so that is the place to start.
 enum class Order { forwards, backwards };
 
+/// The function of a copy.
+struct Unchanged {
+  template <class Value>
+  __device__ Value operator()(Value value) const {
+    return value;
+  }
+};
+
 template <int Width, class Function, class Target, class... Readers>
 __device__ __forceinline__ void apply_to_chunk(const Function& function, const Target& output,
                                                unsigned index, const Readers&... readers) {

@@ -1,0 +1,120 @@
+// Seen from the axis, the whole is a matrix and each part is some of its columns:
+//
+//   part 0   a a a     part 1   b b     whole   a a a b b
+//            a a a              b b             a a a b b
+#include <cstdint>
+#include <string>
+
+#include "kernels/primitives/elementwise/skeleton.cuh"
+#include "kernels/primitives/rearrange.hpp"
+
+namespace warpbook {
+namespace {
+
+using namespace elementwise;
+
+/// Some columns of a matrix, as an operand or an output. Bits is an unsigned integer.
+template <class Bits>
+struct Columns {
+  using Value = Bits;
+  static constexpr int width = chunk_elements<Bits>;
+  Bits* data;
+  std::int64_t pitch;
+  Divisor count{1};
+  bool rows_are_aligned = false;
+
+  Columns on(const Piece& piece) const {
+    const std::int64_t cols = piece.extents[1];
+    return {data + piece.corner[0] * pitch + piece.corner[1], pitch, Divisor(cols),
+            piece.extents[0] == 1 || (cols % width == 0 && pitch % width == 0)};
+  }
+  bool takes_chunks() const { return rows_are_aligned && is_chunk_aligned(data); }
+
+  template <int Width>
+  __device__ __forceinline__ Vector<Bits, Width>& at(unsigned index) const {
+    const auto [row, col] = count.divide(index);
+    return *reinterpret_cast<Vector<Bits, Width>*>(data + row * pitch + col);
+  }
+
+  template <int Width>
+  __device__ __forceinline__ void store(unsigned index, const Bits (&values)[Width]) const {
+    Vector<Bits, Width> chunk;
+#pragma unroll
+    for (int i = 0; i < Width; ++i) chunk.values[i] = values[i];
+    at<Width>(index) = chunk;
+  }
+
+  template <int Width>
+  struct Reader : ChunkQueue<Vector<Bits, Width>> {
+    const Columns& operand;
+
+    __device__ explicit Reader(const Columns& source)
+        : ChunkQueue<Vector<Bits, Width>>{}, operand(source) {}
+    __device__ __forceinline__ void load(int slot, unsigned index, bool is_present) {
+      if (is_present) this->chunks[slot] = operand.at<Width>(index);
+    }
+    __device__ __forceinline__ Bits operator[](int i) const { return this->chunks[0].values[i]; }
+  };
+};
+
+template <class Bits, class Pointer>
+void copy_parts(const ConcatProblem& problem, const std::vector<Pointer>& parts, const void* whole,
+                bool into_whole, cudaStream_t stream) {
+  const auto bits = [](const void* array) { return static_cast<Bits*>(const_cast<void*>(array)); };
+  const AxisView view = around_axis(concatenated_extents(problem), problem.axis);
+  if (parts.size() != problem.parts.size()) {
+    throw BadInput(std::to_string(parts.size()) + " arrays were given for " +
+                   std::to_string(problem.parts.size()) + " parts");
+  }
+  if (view.outer == 0) return;
+  Columns<Bits> in_whole{bits(whole), view.length * view.inner};
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    const std::int64_t cols = element_count(problem.parts[i]) / view.outer;
+    const Columns<Bits> part{bits(parts[i]), cols};
+    apply(Unchanged{}, {view.outer, cols}, stream, into_whole ? in_whole : part,
+          into_whole ? part : in_whole);
+    in_whole.data += cols;
+  }
+}
+
+}  // namespace
+
+Extents concatenated_extents(const ConcatProblem& problem) {
+  if (problem.parts.empty()) throw BadInput("there are no parts to concatenate");
+  const Extents& first = problem.parts.front();
+  const int axis = checked_axis(first, problem.axis);
+  Extents whole = first;
+  whole[axis] = 0;
+  for (const Extents& part : problem.parts) {
+    element_count(part);
+    Extents alike = first;
+    if (part.size() == first.size()) alike[axis] = part[axis];
+    if (part != alike) {
+      throw BadInput(describe(first) + " and " + describe(part) + " differ outside axis " +
+                     std::to_string(axis));
+    }
+    whole[axis] += part[axis];
+    element_count(whole);
+  }
+  return whole;
+}
+
+void concatenate(const ConcatProblem& problem, const std::vector<const void*>& parts, void* whole,
+                 cudaStream_t stream) {
+  if (element_bytes(problem.type) == 2) {
+    copy_parts<std::uint16_t>(problem, parts, whole, /*into_whole=*/true, stream);
+  } else {
+    copy_parts<std::uint32_t>(problem, parts, whole, /*into_whole=*/true, stream);
+  }
+}
+
+void split(const ConcatProblem& problem, const void* whole, const std::vector<void*>& parts,
+           cudaStream_t stream) {
+  if (element_bytes(problem.type) == 2) {
+    copy_parts<std::uint16_t>(problem, parts, whole, /*into_whole=*/false, stream);
+  } else {
+    copy_parts<std::uint32_t>(problem, parts, whole, /*into_whole=*/false, stream);
+  }
+}
+
+}  // namespace warpbook

@@ -1,0 +1,98 @@
+// The backward passes of global pooling, which write much and read little.
+#include <algorithm>
+#include <cstdint>
+
+#include "kernels/primitives/elementwise/skeleton.cuh"
+#include "kernels/primitives/pooling.hpp"
+
+namespace warpbook {
+namespace {
+
+using namespace elementwise;
+
+struct Scaled {
+  float factor;
+  __device__ float operator()(float value) const { return value * factor; }
+};
+
+/// Either layout is [slabs][pixels][depth], where NCHW has a depth of 1.
+struct Scatter {
+  std::int64_t size, pixels;
+  Divisor depth;
+  std::int64_t block_elements;
+};
+
+/// A block clears a stretch of dx, and then places the gradients that fall within it while the
+/// zeros are still in L2. Bits is an unsigned integer of the element's size.
+template <class Bits>
+__global__ void __launch_bounds__(block_threads)
+    clear_and_scatter(Scatter job, const Bits* dy, const std::int64_t* winners, Bits* dx) {
+  constexpr int chunk = chunk_elements<Bits>;
+  const std::int64_t first = blockIdx.x * job.block_elements;
+  const std::int64_t end = min(first + job.block_elements, job.size);
+  const int shift = reinterpret_cast<std::uintptr_t>(dx) % chunk_bytes / sizeof(Bits);
+  for (std::int64_t at = first - shift + threadIdx.x * chunk; at < end;
+       at += block_threads * chunk) {
+    if (at >= first && at + chunk <= end) {
+      *reinterpret_cast<uint4*>(dx + at) = {};
+    } else {
+#pragma unroll 1
+      for (std::int64_t i = max(at, first); i < min(at + chunk, end); ++i) dx[i] = 0;
+    }
+  }
+  __syncthreads();
+
+  const int depth = job.depth.value();
+  const std::int64_t first_slab = first / (job.pixels * depth);
+  const int planes = ((end - 1) / (job.pixels * depth) + 1 - first_slab) * depth;
+#pragma unroll 2
+  for (int i = threadIdx.x; i < planes; i += block_threads) {
+    const auto [slab, channel] = job.depth.divide(i);
+    const Bits gradient = dy[first_slab * depth + i];
+    const std::int64_t pixel = (first_slab + slab) * job.pixels + winners[first_slab * depth + i];
+    const std::int64_t at = pixel * depth + channel;
+    if (at >= first && at < end) dx[at] = gradient;
+  }
+}
+
+template <class Bits>
+void scatter(const Scatter& job, const void* dy, const std::int64_t* winners, void* dx,
+             cudaStream_t stream) {
+  launch(clear_and_scatter<Bits>, {dim3(ceil_div(job.size, job.block_elements)), block_threads},
+         Device::current(), stream, job, static_cast<const Bits*>(dy), winners,
+         static_cast<Bits*>(dx));
+}
+
+}  // namespace
+
+void global_average_pool_backward(const ImageShape& input, DataType type, Layout layout,
+                                  const void* dy, void* dx, cudaStream_t stream) {
+  if (element_count(input.as_stored(layout)) == 0) return;
+  const Scaled share{static_cast<float>(1.0 / (input.height * input.width))};
+  with_element_type(type, [&]<class T>(T) {
+    apply(share, input.as_stored(layout), stream, Output<T>(dx),
+          Repeated<T>{per_plane(input, layout), {static_cast<const T*>(dy)}});
+  });
+}
+
+void global_max_pool_backward(const ImageShape& input, DataType type, Layout layout, const void* dy,
+                              const std::int64_t* winners, void* dx, cudaStream_t stream) {
+  if (element_count(input.as_stored(layout)) == 0) return;
+  if (winners == nullptr) throw BadInput("global max pooling's backward pass needs the winners");
+  const std::int64_t pixels = input.height * input.width;
+  const std::int64_t depth = layout == Layout::nhwc && pixels > 1 ? input.channels : 1;
+  require_between("the number of channels", depth, 1);
+  // Each block looks at every winner of its slabs, so it takes enough pixels to make that pay.
+  constexpr int usual_bytes = 16384;  // few enough that all the blocks' zeros fit in L2
+  constexpr int least_pixels = 8;
+  const std::int64_t block_elements = std::clamp<std::int64_t>(
+      least_pixels * depth, usual_bytes / element_bytes(type), largest_extent / 2);
+  const Scatter job{input.size(), pixels, Divisor(depth), block_elements};
+  if (element_bytes(type) == 2) {
+    scatter<std::uint16_t>(job, dy, winners, dx, stream);
+  } else {
+    scatter<std::uint32_t>(job, dy, winners, dx, stream);
+  }
+}
+
+}  // namespace warpbook
