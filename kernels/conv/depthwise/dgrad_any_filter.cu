@@ -110,7 +110,7 @@ double predict(const ConvProblem& problem, const Geometry& geometry, const Devic
   const double slides =
       1.0 * geometry.multiplier * std::min(most_taps(geometry.rows), geometry.out_height);
   const double steps = slides * ceil_div(most_taps(geometry.cols), taps_per_step);
-  const BlockCost cost{.busy_cycles = 400 + 110 * slides + 120 * steps,
+  const BlockCost cost{.busy_cycles = 600 + 110 * slides + 120 * steps,
                        .waiting_cycles = 1000 + 300 * (slides + steps),
                        .resident = 8};
   return predict_blocks(problem, geometry.grid.blocks(), cost, device);

@@ -29,9 +29,9 @@ double predict(const DgradWindow& window, int rows, const ThreadGrid& grid,
   const int taps = window.size * window.size;
   const int values = window.cols * window.channels;
   const int stores = values / window.stored;
-  const double issue_cycles = 40 + (0.25 * taps + 3) * values + 6 * stores;
+  const double issue_cycles = 60 + (0.25 * taps + 3) * values + 6 * stores;
   // In NCHW, each of a thread's several stores touches all the sectors of its warp's rows.
-  const double store_cycles = problem.layout == Layout::nchw ? 22 * stores * window.cols : 0;
+  const double store_cycles = problem.layout == Layout::nchw ? 15 * stores * window.cols : 0;
   const double step_cycles = std::max(issue_cycles, store_cycles);
   const BlockCost cost{.busy_cycles = 300 + 6 * taps * window.channels + rows * step_cycles,
                        .waiting_cycles = 500 * (window.reach() + rows / 2.0),
@@ -77,7 +77,7 @@ ConvKernel kernel_of(std::size_t index, int rows, const ConvKernel& unaligned,
 
 std::vector<ConvKernel> dgrad_window_kernels(const ConvProblem& problem, const Device& device) {
   constexpr int most_row_pairs = 32;  // whole pairs keep a warp's threads in the same phase
-  constexpr std::size_t offered = 6;
+  constexpr std::size_t offered = 4;
   std::vector<ConvKernel> all;
   ConvKernel unaligned{};
   for (std::size_t index = 0; index < std::size(dgrad_windows); ++index) {

@@ -32,11 +32,9 @@ inline constexpr DgradWindow dgrad_windows[] = {
     {3,   1,       4,   1,     8},
     {3,   1,       2,   2,     8},
     {3,   1,       4,   4,     8},
-    {3,   2,       8,   2,     4},
     {3,   4,       4,   4,     4},
-    {5,   1,       4,   1,     6},
-    {5,   1,       4,   2,     6},
-    {5,   1,       4,   4,     6},
+    {5,   1,       4,   1,     5},
+    {5,   1,       4,   2,     5},
     {5,   2,       4,   2,     4},
 };
 // clang-format on
@@ -76,8 +74,8 @@ __global__ void __launch_bounds__(sliding_threads, dgrad_windows[Index].blocks)
   constexpr int taps = W.size * W.size;
   constexpr int stored_cols = W.stored / W.channels;
   const ThreadTile tile = grid.my_tile();
-  const int first_row = tile.rows.first + padding.h;
-  const int end_row = first_row + tile.rows.count;
+  const int first_row = kept_in_a_register(tile.rows.first + padding.h);
+  const int end_row = kept_in_a_register(first_row + tile.rows.count);
   const int first_dy_row = first_row / 2 - (W.reach() - 1);
   const int first_dy_col = (tile.cols.first + padding.w + 1) / 2 - (W.reach() - 1);
   const int dy_rows = tile.exists ? (end_row + 1) / 2 - first_dy_row : 0;

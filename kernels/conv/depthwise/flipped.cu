@@ -52,7 +52,7 @@ std::vector<ConvKernel> flipped_kernels(const ConvProblem& problem, const Device
 
   std::vector<ConvKernel> all = kernels({over_dy, problem.type, problem.layout}, device);
   for (ConvKernel& kernel : all) {
-    kernel.name += " flipped";
+    kernel.name = "flipped " + kernel.name;
     kernel.predicted_microseconds += flip_microseconds;
     kernel.workspace_bytes = layout.bytes();
     kernel.launch = [=, forward = kernel.launch](ConvTensors tensors, void* workspace,

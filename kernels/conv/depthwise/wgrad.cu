@@ -86,6 +86,17 @@ struct Choice {
   std::size_t share_bytes() const { return shares().size * shares().count * sizeof(float); }
 };
 
+/// How many cache lines a warp touches at once. In NCHW, that is more the wider its strips are, and
+/// the fewer of them lie side by side.
+double lines_per_load(const WgradWindow& window, const ThreadGrid& grid,
+                      const ConvProblem& problem) {
+  constexpr double line_bytes = 128;
+  const double element_lines = warp_threads * element_bytes(problem.type) / line_bytes;
+  if (problem.layout == Layout::nhwc) return std::max(1.0, element_lines * window.filters);
+  return element_lines * window.cols * problem.shape.stride.w +
+         1.0 * warp_threads / grid.cols.count();
+}
+
 double predict(const Choice& choice, const ConvProblem& problem, const Device& device) {
   const WgradWindow window = wgrad_windows[choice.index];
   const int images = choice.geometry.thread_images;
@@ -93,15 +104,13 @@ double predict(const Choice& choice, const ConvProblem& problem, const Device& d
   const double products = images * choice.rows * window.taps() * window.filters * window.cols;
   const int loads = window.stride * window.input_cols() + window.cols;
   const double issue_cycles =
-      20 + (5 + window.filters) * loads + window.open_rows() * window.cols * window.filters;
-  // In NCHW, the wider the strips, the more cache lines each load touches.
-  const double load_cycles =
-      problem.layout == Layout::nchw ? 3 * loads * window.cols * window.stride : 0;
-  const double adding = window.sums() * (8 + 0.5 * choice.geometry.grid.lanes());
+      25 + (5 + window.filters) * loads + window.open_rows() * window.cols * window.filters;
+  const double load_cycles = 2.6 * loads * lines_per_load(window, choice.geometry.grid, problem);
+  const double adding = window.sums() * (8 + 0.3 * choice.geometry.grid.lanes());
   const BlockCost cost{
       .busy_cycles =
-          300 + adding + std::max(1.1 * products + steps * issue_cycles, steps * load_cycles),
-      .waiting_cycles = 1500 + 400 * steps,
+          700 + adding + overlapped(products + steps * issue_cycles, steps * load_cycles),
+      .waiting_cycles = 2000 + 300 * steps,
       .resident = window.blocks};
   return predict_blocks(problem, choice.blocks(), cost, device) +
          predict_simple_kernel(2.0 * choice.share_bytes(), 0, device);
@@ -175,7 +184,7 @@ ConvKernel kernel_of(const Choice& choice, const Choice& unaligned, DataType typ
 }  // namespace
 
 std::vector<ConvKernel> wgrad_kernels(const ConvProblem& problem, const Device& device) {
-  constexpr std::size_t offered = 5;
+  constexpr std::size_t offered = 4;
   std::vector<ConvKernel> all;
   std::optional<Choice> unaligned;
   for (std::size_t index = 0; index < std::size(wgrad_windows); ++index) {

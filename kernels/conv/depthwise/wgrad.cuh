@@ -35,24 +35,20 @@ struct WgradWindow {
 // clang-format off
 inline constexpr WgradWindow wgrad_windows[] = {
   // height width stride filters cols blocks lead
-    {3,     3,    1,     1,      4,   7,     2},
+    {3,     3,    1,     1,      2,   8,     2},
     {3,     3,    1,     1,      7,   5,     2},
     {3,     3,    1,     2,      7,   3,     2},
-    {3,     3,    1,     4,      2,   4,     2},
     {3,     3,    1,     4,      4,   3,     2},
     {3,     3,    2,     1,      2,   7,     2},
-    {3,     3,    2,     1,      4,   6,     0},
     {3,     3,    2,     4,      2,   3,     0},
     {5,     5,    1,     1,      4,   5,     2},
-    {5,     5,    1,     1,      7,   4,     0},
-    {5,     5,    1,     2,      4,   3,     2},
+    {5,     5,    1,     1,      7,   4,     2},
     {5,     5,    2,     1,      2,   5,     2},
     {5,     5,    2,     2,      2,   3,     2},
     {7,     7,    1,     1,      4,   4,     0},
     {7,     7,    1,     1,      7,   3,     0},
-    {8,     8,    1,     1,      4,   3,     0},
     {8,     8,    1,     1,      7,   2,     0},
-    {1,     8,    1,     1,      8,   6,     0},
+    {1,     8,    1,     1,      8,   5,     0},
 };
 // clang-format on
 
@@ -106,18 +102,15 @@ struct WgradBlock {
   }
 
   struct Tap {
-    bool exists;
-    int filter, row, col;
+    bool exists;  // a window may overhang the filter
+    int filter;   // among the thread's
+    int row, col;
   };
-  /// What a thread's sum number `index` is for. Windows may overhang the filter.
+  /// What a thread's sum number `index` is for.
   template <WgradWindow W>
-  __device__ __forceinline__ Tap tap(const WgradGeometry& geometry, const ThreadTile& tile,
-                                     unsigned index) const {
-    const int filter = tile.filter + index / W.taps();
-    const int row = index / W.width % W.height, col = index % W.width;
-    if (filter >= geometry.grid.shape.filters || row >= filter_rows.count ||
-        col >= filter_cols.count)
-      return {};
+  __device__ __forceinline__ Tap tap(const WgradGeometry& geometry, unsigned index) const {
+    const int filter = index / W.taps(), row = index / W.width % W.height, col = index % W.width;
+    if (row >= filter_rows.count || col >= filter_cols.count) return {};
     return {true, filter, filter_rows.first + row * geometry.filter_rows.spacing(),
             filter_cols.first + col * geometry.filter_cols.spacing()};
   }
@@ -129,7 +122,7 @@ __device__ float plain_sum(const WgradGeometry& geometry, const ThreadTile& tile
                            const WgradBlock::Tap& tap, const T* input, const T* grad_output) {
   const ThreadGrid& grid = geometry.grid;
   const ConvShape& shape = grid.shape;
-  const int channel = tile.channel + (tap.filter - tile.filter);
+  const int channel = tile.channel + tap.filter, filter = tile.filter + tap.filter;
   const Runs::Run images = geometry.images_of(tile);
   float sum = 0;
 #pragma unroll 1
@@ -142,33 +135,55 @@ __device__ float plain_sum(const WgradGeometry& geometry, const ThreadTile& tile
       const int out_col = tile.cols.first + j * grid.cols.spacing();
       const int col = out_col * shape.stride.w - shape.padding.w + tap.col * shape.dilation.w;
       if (!is_inside(row, shape.height) || !is_inside(col, shape.width)) continue;
-      sum +=
-          static_cast<float>(input[grid.input.offset(image, channel, row, col)]) *
-          static_cast<float>(grad_output[grid.output.offset(image, tap.filter, out_row, out_col)]);
+      sum += static_cast<float>(input[grid.input.offset(image, channel, row, col)]) *
+             static_cast<float>(grad_output[grid.output.offset(image, filter, out_row, out_col)]);
     }
   }
   return sum;
 }
 
-/// Adds the sums of the block's threads that have the same filters, in the order of the threads.
+/// Where all the threads have one filter, each warp first adds its own sums into its first
+/// thread's.
+template <int Sums>
+__device__ __forceinline__ void add_within_warps(float* staged) {
+  __syncwarp();
+  const int lane = threadIdx.x % warp_threads;
+#pragma unroll 1
+  for (int index = lane; index < Sums; index += warp_threads) {
+    float* const sums = staged + index * wgrad_sums_pitch + (threadIdx.x - lane);
+    float sum = 0;
+#pragma unroll
+    for (int i = 0; i < warp_threads; ++i) sum += sums[i];
+    sums[0] = sum;
+  }
+}
+
+/// Adds the sums of the block's threads that have the same filters, in a fixed order. Neighbouring
+/// threads take neighbouring taps.
 template <WgradWindow W>
-__device__ __forceinline__ void store_share(const float* staged, const WgradGeometry& geometry,
+__device__ __forceinline__ void store_share(float* staged, const WgradGeometry& geometry,
                                             const WgradBlock& block, float* shares) {
   const ThreadGrid& grid = geometry.grid;
-  const ConvShape& shape = grid.shape;
-  float* const share = shares + grid.slabs().divide(block.in_grid).quotient * shape.weight_size();
+  if (grid.lanes() == 1) add_within_warps<W.sums()>(staged);
+  const int apart = grid.lanes() == 1 ? warp_threads : grid.lanes();
+  __syncthreads();
+
+  constexpr int teams = sliding_threads / W.sums();
+  const int team = threadIdx.x / W.sums(), index = threadIdx.x % W.sums();
+  const WgradBlock::Tap tap = block.tap<W>(geometry, index);
+  if (team >= teams || !tap.exists) return;
+  float* const share = shares +
+                       grid.slabs().divide(block.in_grid).quotient * grid.shape.weight_size() +
+                       (tap.row * grid.shape.filter_width + tap.col);
 #pragma unroll 1
-  for (unsigned item = threadIdx.x; item < 1U * grid.lanes() * W.sums(); item += sliding_threads) {
-    const int first_thread = item / W.sums(), index = item % W.sums();
-    const WgradBlock::Tap tap =
-        block.tap<W>(geometry, grid.tile_of(block.in_grid, first_thread), index);
-    if (!tap.exists) continue;
+  for (int first_thread = team; first_thread < grid.lanes(); first_thread += teams) {
     float sum = 0;
-#pragma unroll 4
-    for (int thread = first_thread; thread < sliding_threads; thread += grid.lanes()) {
+#pragma unroll 1
+    for (int thread = first_thread; thread < sliding_threads; thread += apart) {
       sum += staged[index * wgrad_sums_pitch + thread];
     }
-    share[std::int64_t{tap.filter} * shape.taps() + tap.row * shape.filter_width + tap.col] = sum;
+    const int filter = grid.tile_of(block.in_grid, first_thread).filter + tap.filter;
+    if (filter < grid.shape.filters) share[std::int64_t{filter} * grid.shape.taps()] = sum;
   }
 }
 
@@ -230,10 +245,9 @@ __global__ void __launch_bounds__(sliding_threads, wgrad_windows[Index].blocks)
 #pragma unroll 1
   for (int i = 0; isnan(all) && i < W.sums(); ++i) {
     float& sum = staged[i * wgrad_sums_pitch + threadIdx.x];
-    const WgradBlock::Tap tap = block.tap<W>(geometry, tile, i);
+    const WgradBlock::Tap tap = block.tap<W>(geometry, i);
     if (tap.exists && isnan(sum)) sum = plain_sum(geometry, tile, tap, input, grad_output);
   }
-  __syncthreads();
   store_share<W>(staged, geometry, block, shares);
 }
 
