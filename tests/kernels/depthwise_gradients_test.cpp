@@ -159,14 +159,14 @@ TEST_CASE("a depthwise gradient keeps an Inf to the elements that read it") {
   }
 }
 
-TEST_CASE("depthwise wgrad adds many shares accurately, and to the same bits each time") {
+TEST_CASE("depthwise wgrad adds many parts accurately, and to the same bits each time") {
   const ConvProblem problem{{501, 24, 2, 3, 24, 3, 3, {1, 1}, {1, 1}, {1, 1}, 24},
                             DataType::fp32,
                             Layout::nhwc,
                             Pass::wgrad};
   const std::vector<ConvPlan> plans = depthwise_plans(problem);
   ConvTrial trial(problem, RandomOperands{});
-  // Those with the most shares, and with the most images for each thread.
+  // Those with the most parts, and with the most images for each thread.
   const auto [fewest, most] = std::ranges::minmax(plans, {}, &ConvPlan::workspace_bytes);
   CHECK(fewest.workspace_bytes() < most.workspace_bytes());
   for (const ConvPlan& plan : {fewest, most}) {

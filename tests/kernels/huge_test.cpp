@@ -56,6 +56,16 @@ TEST_CASE("huge tensors in fp16, on each kind of depthwise kernel", "[full][huge
   }
 }
 
+TEST_CASE("huge tensors in fp16, on each kernel of a strided depthwise gradient", "[full][huge]") {
+  exit_without_a_large_gpu();
+  const ConvShape shape{9, 4096, 256, 256, 4096, 3, 3, {2, 2}, {1, 1}, {1, 1}, 4096};
+  for (const Layout layout : all_layouts) {
+    for (const Pass pass : {Pass::dgrad, Pass::wgrad}) {
+      check_plans(ConvPlan::all({shape, DataType::fp16, layout, pass}, {"depthwise"}));
+    }
+  }
+}
+
 TEST_CASE("huge tensors in fp16, on each kernel with a loop or an operand of its own",
           "[full][huge]") {
   exit_without_a_large_gpu();

@@ -22,6 +22,9 @@ std::string why_unsupported(const ConvProblem& problem) {
   if (problem.pass == Pass::dgrad && shape.input_size() / shape.channels > largest_extent) {
     return "it takes up to " + std::to_string(largest_extent) + " input pixels";
   }
+  if (problem.pass == Pass::wgrad && shape.weight_size() > largest_extent) {
+    return "it takes up to " + std::to_string(largest_extent) + " weights";
+  }
   return "";
 }
 

@@ -1,4 +1,6 @@
 // At stride 1, dgrad is a forward pass over dy, with each filter turned by half a circle.
+// dgrad/by_forward.cpp does that for any algorithm, but gives each group's weights a block to
+// transpose them. Here there is nothing to transpose, and a group may have just nine.
 #include <algorithm>
 
 #include "kernels/conv/depthwise/depthwise.hpp"

@@ -10,8 +10,8 @@
 #include <string>
 #include <utility>
 
-#include "kernels/conv/depthwise/add_shares.cuh"
 #include "kernels/conv/depthwise/depthwise.hpp"
+#include "kernels/conv/wgrad/summation.hpp"
 #include "kernels/conv/workspace.hpp"
 #include "kernels/gemm/cost_model.hpp"
 
@@ -70,7 +70,7 @@ WgradGeometry geometry_of(const WgradWindow& window, int rows, int images,
           .dy = {problem, y_shape(shape), grid.rows.spacing(), grid.cols.spacing()}};
 }
 
-/// A window with every choice made. The more pixels a thread takes, the fewer shares there are to
+/// A window with every choice made. The more pixels a thread takes, the fewer parts there are to
 /// add, and the fewer blocks to fill the GPU.
 struct Choice {
   std::size_t index;
@@ -79,11 +79,14 @@ struct Choice {
   double microseconds = 0;
 
   double blocks() const { return 1.0 * geometry.grid.blocks() * geometry.windows.value(); }
-  Shares shares() const {
+  wgrad::SumsLayout parts() const {
     const ThreadGrid& grid = geometry.grid;
-    return {grid.shape.weight_size(), static_cast<int>(grid.blocks() / grid.slabs().value())};
+    return {.parts = static_cast<int>(grid.blocks() / grid.slabs().value()),
+            .strides = weight_strides(grid.shape, Layout::nchw),  // with one channel, either layout
+            .groups = grid.shape.groups,
+            .group_filters = grid.shape.filters_per_group()};
   }
-  std::size_t share_bytes() const { return shares().size * shares().count * sizeof(float); }
+  std::size_t part_bytes() const { return parts().parts * parts().part_floats() * sizeof(float); }
 };
 
 /// How many cache lines a warp touches at once. In NCHW, that is more the wider its strips are, and
@@ -104,8 +107,8 @@ double predict(const Choice& choice, const ConvProblem& problem, const Device& d
   const double products = images * choice.rows * window.taps() * window.filters * window.cols;
   const int loads = window.stride * window.input_cols() + window.cols;
   const double issue_cycles =
-      25 + (5 + window.filters) * loads + window.open_rows() * window.cols * window.filters;
-  const double load_cycles = 2.6 * loads * lines_per_load(window, choice.geometry.grid, problem);
+      45 + (5 + window.filters) * loads + window.open_rows() * window.cols * window.filters;
+  const double load_cycles = 2.1 * loads * lines_per_load(window, choice.geometry.grid, problem);
   const double adding = window.sums() * (8 + 0.3 * choice.geometry.grid.lanes());
   const BlockCost cost{
       .busy_cycles =
@@ -113,7 +116,7 @@ double predict(const Choice& choice, const ConvProblem& problem, const Device& d
       .waiting_cycles = 2000 + 300 * steps,
       .resident = window.blocks};
   return predict_blocks(problem, choice.blocks(), cost, device) +
-         predict_simple_kernel(2.0 * choice.share_bytes(), 0, device);
+         wgrad::predict_adding(choice.parts(), problem, device);
 }
 
 /// The best first.
@@ -130,7 +133,7 @@ std::vector<Choice> choices_of(std::size_t index, const ConvProblem& problem,
     const int most_images = rows == heights.back() ? most_terms / (rows * window.cols) : 1;
     for (const int images : even_strip_heights(std::max(problem.shape.batch, 1), most_images)) {
       Choice choice{index, rows, geometry_of(window, rows, images, problem)};
-      if (std::max<double>(choice.blocks(), choice.shares().blocks()) > INT_MAX) continue;
+      if (choice.blocks() > INT_MAX) continue;
       choice.microseconds = predict(choice, problem, device);
       choices.push_back(choice);
     }
@@ -146,31 +149,31 @@ auto compiled(std::index_sequence<Index...> /*indices*/) {
 }
 
 template <class T>
-void run(const Choice& choice, const ConvTensors& tensors, float* shares, const Device& device,
-         cudaStream_t stream) {
+void run(const Choice& choice, const ConvProblem& problem, const ConvTensors& tensors, float* parts,
+         const Device& device, cudaStream_t stream) {
   const WgradWindow window = wgrad_windows[choice.index];
   const LaunchShape blocks{dim3(choice.blocks()), sliding_threads,
                            sizeof(float) * window.sums() * wgrad_sums_pitch,
                            /*starts_early=*/true};
   launch(compiled<T>(std::make_index_sequence<std::size(wgrad_windows)>())[choice.index], blocks,
          device, stream, choice.geometry, static_cast<const T*>(tensors.input),
-         static_cast<const T*>(tensors.weights), shares);
-  add_shares(choice.shares(), shares, static_cast<T*>(tensors.output), device, stream);
+         static_cast<const T*>(tensors.weights), parts);
+  wgrad::add_parts(parts, choice.parts(), problem, tensors.output, device, stream);
 }
 
 /// `unaligned` takes over if the pointers do not suit the window's vectors.
-ConvKernel kernel_of(const Choice& choice, const Choice& unaligned, DataType type,
+ConvKernel kernel_of(const Choice& choice, const Choice& unaligned, const ConvProblem& problem,
                      const Device& device) {
   const WgradWindow window = wgrad_windows[choice.index];
   WorkspaceLayout layout;
-  const WorkspacePart shares =
-      layout.add(std::max(choice.share_bytes(), window.filters == 1 ? 0 : unaligned.share_bytes()));
+  const WorkspacePart parts =
+      layout.add(std::max(choice.part_bytes(), window.filters == 1 ? 0 : unaligned.part_bytes()));
   const auto launch = [=](const ConvTensors& tensors, void* workspace, cudaStream_t stream) {
-    with_element_type(type, [&]<class T>(T) {
+    with_element_type(problem.type, [&]<class T>(T) {
       const int loaded =
           std::min(widest_vector<T>(tensors.input, 0), widest_vector<T>(tensors.weights, 0));
-      run<T>(loaded < window.filters ? unaligned : choice, tensors, shares.in<float>(workspace),
-             device, stream);
+      run<T>(loaded < window.filters ? unaligned : choice, problem, tensors,
+             parts.in<float>(workspace), device, stream);
     });
   };
   using std::to_string;
@@ -192,7 +195,7 @@ std::vector<ConvKernel> wgrad_kernels(const ConvProblem& problem, const Device& 
     const std::vector<Choice> choices = choices_of(index, problem, device);
     if (!unaligned) unaligned = choices.front();
     for (std::size_t rank = 0; rank < std::min(offered, choices.size()); ++rank) {
-      all.push_back(kernel_of(choices[rank], *unaligned, problem.type, device));
+      all.push_back(kernel_of(choices[rank], *unaligned, problem, device));
     }
   }
   return all;

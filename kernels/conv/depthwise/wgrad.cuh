@@ -8,7 +8,7 @@
 // A larger filter is cut into several windows, and a block takes one. So is any stride or dilation:
 // the taps of one phase, and the outputs of one run, see x as a lattice on which the stride is 1.
 //
-// Each block adds up its threads' sums, and stores them as one share of the gradient.
+// Each block adds up its threads' sums, and stores them as one of the parts that add_parts adds.
 #pragma once
 
 #include <cmath>
@@ -161,8 +161,8 @@ __device__ __forceinline__ void add_within_warps(float* staged) {
 /// Adds the sums of the block's threads that have the same filters, in a fixed order. Neighbouring
 /// threads take neighbouring taps.
 template <WgradWindow W>
-__device__ __forceinline__ void store_share(float* staged, const WgradGeometry& geometry,
-                                            const WgradBlock& block, float* shares) {
+__device__ __forceinline__ void store_part(float* staged, const WgradGeometry& geometry,
+                                           const WgradBlock& block, float* parts) {
   const ThreadGrid& grid = geometry.grid;
   if (grid.lanes() == 1) add_within_warps<W.sums()>(staged);
   const int apart = grid.lanes() == 1 ? warp_threads : grid.lanes();
@@ -172,9 +172,9 @@ __device__ __forceinline__ void store_share(float* staged, const WgradGeometry& 
   const int team = threadIdx.x / W.sums(), index = threadIdx.x % W.sums();
   const WgradBlock::Tap tap = block.tap<W>(geometry, index);
   if (team >= teams || !tap.exists) return;
-  float* const share = shares +
-                       grid.slabs().divide(block.in_grid).quotient * grid.shape.weight_size() +
-                       (tap.row * grid.shape.filter_width + tap.col);
+  float* const part = parts +
+                      grid.slabs().divide(block.in_grid).quotient * grid.shape.weight_size() +
+                      (tap.row * grid.shape.filter_width + tap.col);
 #pragma unroll 1
   for (int first_thread = team; first_thread < grid.lanes(); first_thread += teams) {
     float sum = 0;
@@ -183,14 +183,13 @@ __device__ __forceinline__ void store_share(float* staged, const WgradGeometry& 
       sum += staged[index * wgrad_sums_pitch + thread];
     }
     const int filter = grid.tile_of(block.in_grid, first_thread).filter + tap.filter;
-    if (filter < grid.shape.filters) share[std::int64_t{filter} * grid.shape.taps()] = sum;
+    if (filter < grid.shape.filters) part[std::int64_t{filter} * grid.shape.taps()] = sum;
   }
 }
 
 template <class T, int Index>
 __global__ void __launch_bounds__(sliding_threads, wgrad_windows[Index].blocks)
-    wgrad_kernel(const WgradGeometry geometry, const T* input, const T* grad_output,
-                 float* shares) {
+    wgrad_kernel(const WgradGeometry geometry, const T* input, const T* grad_output, float* parts) {
   constexpr WgradWindow W = wgrad_windows[Index];
   const ConvShape& shape = geometry.grid.shape;
   const WgradBlock block(geometry);
@@ -248,7 +247,7 @@ __global__ void __launch_bounds__(sliding_threads, wgrad_windows[Index].blocks)
     const WgradBlock::Tap tap = block.tap<W>(geometry, i);
     if (tap.exists && isnan(sum)) sum = plain_sum(geometry, tile, tap, input, grad_output);
   }
-  store_share<W>(staged, geometry, block, shares);
+  store_part<W>(staged, geometry, block, parts);
 }
 
 }  // namespace warpbook::depthwise
