@@ -6,7 +6,8 @@
 namespace warpbook::bench::primitives {
 
 Table::Table(DataType type, Scale scale) : type_(type), scale_(scale) {
-  for (const auto add_family : {add_normalisation, add_softmax, add_reductions}) {
+  for (const auto add_family : {add_pooling, add_normalisation, add_softmax, add_activations,
+                                add_reductions, add_arithmetic, add_rearranging}) {
     add_family(*this);
   }
 }
