@@ -74,7 +74,9 @@ class Run:
     @property
     def ratio_at_any_error(self) -> float:
         """Had the peers that were left out counted."""
-        times = (row.count * (row.left_out.us if row.left_out else row.peer_us) for row in self.rows)
+        times = (
+            row.count * (row.left_out.us if row.left_out else row.peer_us) for row in self.rows
+        )
         return sum(times) / self.total_us
 
     @property
@@ -117,7 +119,14 @@ def row_from(row: dict[str, Any]) -> Row:
         name = f"{miss['algo']} {miss['name']}".strip()
         left_out = LeftOut(f"{name}, {miss['layout']}", float(miss["us"]), miss["fault"])
     return Row(
-        row["name"], row["count"], kernel, row["us"], peer, row["peer_us"], row["floor_us"], left_out
+        row["name"],
+        row["count"],
+        kernel,
+        row["us"],
+        peer,
+        row["peer_us"],
+        row["floor_us"],
+        left_out,
     )
 
 

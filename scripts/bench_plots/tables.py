@@ -43,7 +43,11 @@ def summary_table(runs: list[Run]) -> str:
 
 def left_out_table(run: Run) -> str:
     rows = [
-        [as_markdown_text(row.name), f"{miss.us:,.1f}", *map(as_markdown_text, (miss.name, miss.why))]
+        [
+            as_markdown_text(row.name),
+            f"{miss.us:,.1f}",
+            *map(as_markdown_text, (miss.name, miss.why)),
+        ]
         for row in run.rows
         if (miss := row.left_out)
     ]

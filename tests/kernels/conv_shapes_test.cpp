@@ -114,7 +114,6 @@ void check_cross_product(const std::vector<ConvShape>& shapes, Pass pass) {
       coverage.add(plans);
     }
   }
-  if (pass != Pass::forward) return;
   for (const DataType type : all_data_types) coverage.check(type);
 }
 

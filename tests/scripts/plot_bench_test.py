@@ -53,7 +53,9 @@ class PlotBench(unittest.TestCase):
 
     def test_a_gradient_is_named_with_its_pass_and_the_layers_that_it_lacks(self) -> None:
         run = made_up(RATIOS, table="resnet50", only=[], skip=["stem"]) | {"pass": "dgrad"}
-        tables = self.plot([run, made_up(RATIOS) | {"pass": "forward"}], "--summary-svg", "chart.svg")
+        tables = self.plot(
+            [run, made_up(RATIOS) | {"pass": "forward"}], "--summary-svg", "chart.svg"
+        )
         self.assertIn("| resnet50 dgrad (without stem) | fp16 |", tables)
         self.assertIn("| net | fp16 |", tables)
         texts = {text.text for text in self.drawn("text")}
