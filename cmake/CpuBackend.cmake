@@ -21,7 +21,7 @@ function(warpbook_mirror source suffix result)
   set(${result} ${copy} PARENT_SCOPE)
 endfunction()
 
-file(GLOB_RECURSE cuda_headers CONFIGURE_DEPENDS kernels/*.cuh cli/*.cuh tests/*.cuh)
+file(GLOB_RECURSE cuda_headers CONFIGURE_DEPENDS chapters/*.cuh kernels/*.cuh cli/*.cuh tests/*.cuh)
 set(mirrored_headers)
 foreach(header IN LISTS cuda_headers)
   warpbook_mirror(${header} "" copy)
