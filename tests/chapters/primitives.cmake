@@ -1,7 +1,7 @@
 # Chapter 14.
 
 chapter_test(NAME figures PROGRAM normalisation
-  OUTPUT "8 groups of 3136 values, around 1000.*Welford's merge: @W@.*PASS")
+  OUTPUT "8 groups of 3136 values, around 10000.*Welford's merge: from 0\\.938 to 1\\.034.*PASS")
 chapter_test(NAME figures PROGRAM softmax
   OUTPUT "naive  12 bytes an element, 40000 NaN.*safe   16 bytes an element,     0 NaN.*\
 online 12 bytes an element,     0 NaN.*safe: PASS.*online: PASS")
@@ -12,9 +12,9 @@ set(ragged --n 2 --c 3 --h 19 --w 11)
 foreach(kind batch instance layer)
   chapter_test(NAME ${kind} PROGRAM normalisation ARGS ${ragged} --kind ${kind} --mean 0 OUTPUT PASS)
 endforeach()
-# Whatever the rounding, a difference of floats near 10⁸ is a multiple of 8.
-chapter_test(NAME cancellation PROGRAM normalisation ARGS --mean 10000
-  OUTPUT "\\^2: -?[0-9]+\\.00000.*Welford's merge: (0\\.9|1\\.0).*PASS")
+# However the device rounds, some of so many variances come out below zero.
+chapter_test(NAME cancellation PROGRAM normalisation ARGS --c 64 --h 9 --w 7
+  OUTPUT "\\^2: from -[0-9]+\\.[0-9]+ to [0-9.]+\n.*Welford's merge: from 0\\..*PASS")
 chapter_test(NAME one_value PROGRAM normalisation ARGS --n 1 --c 1 --h 1 --w 1 OUTPUT PASS)
 chapter_test(NAME unknown_kind PROGRAM normalisation ARGS --kind group
   STATUS 2 OUTPUT "one of batch, instance, layer")
