@@ -50,39 +50,44 @@ struct Addition {
   const float* sums;
   int parts;
   std::int64_t part_floats;
-  int warp_runs;  // a power of two: lanes this far apart share a run
+  Divisor warp_runs;  // a power of two: lanes this far apart share a run
+  int sharers;
   bool stores_vectors;
 };
 
+/// Without a number of blocks, the compiler saves registers by waiting for every second load.
 template <class T, int Width>
-__global__ void __launch_bounds__(threads)
+__global__ void __launch_bounds__(threads, 4)
     kernel(const __grid_constant__ Addition addition, T* dw) {
   using Floats = Vector<float, Width>;
-  const int lane = threadIdx.x % warp_threads;
-  const int warp = blockIdx.x * (threads / warp_threads) + threadIdx.x / warp_threads;
-  const int sharers = warp_threads / addition.warp_runs;
-  const int sharer = lane / addition.warp_runs;
-  const unsigned run = static_cast<unsigned>(warp) * addition.warp_runs + lane % addition.warp_runs;
+  const int warp_runs = addition.warp_runs.value();
+  const unsigned warp = blockIdx.x * (threads / warp_threads) + threadIdx.x / warp_threads;
+  const auto [sharer, run_in_warp] = addition.warp_runs.divide(threadIdx.x % warp_threads);
+  const unsigned run = warp * warp_runs + run_in_warp;
   const unsigned last_run = addition.runs.count - 1;
   const Runs::Place place = addition.runs.place_of(min(run, last_run), Width);
-  const std::int64_t stride = sharers * addition.part_floats;
-  const float* source = addition.sums + place.in_sums + sharer * addition.part_floats;
+  // The shuffle and the barrier only keep the compiler from leaving the divisions until later.
+  const float* const first_part =
+      addition.sums + __shfl_sync(~0U, place.in_sums, threadIdx.x % warp_threads);
+  __syncthreads();
   ptx::wait_for_previous_grid();
   ptx::let_next_grid_start();
 
   float totals[Width]{};
 #pragma unroll 1
-  for (int part = sharer; part < addition.parts; part += loads_in_flight * sharers) {
+  for (int first = sharer; first < addition.parts; first += loads_in_flight * addition.sharers) {
     Floats loaded[loads_in_flight]{};
 #pragma unroll
-    for (int i = 0; i < loads_in_flight; ++i, source += stride) {
-      if (part + i * sharers < addition.parts) loaded[i] = *reinterpret_cast<const Floats*>(source);
+    for (int i = 0; i < loads_in_flight; ++i) {
+      const int part = first + i * addition.sharers;
+      if (part < addition.parts)
+        loaded[i] = *reinterpret_cast<const Floats*>(first_part + part * addition.part_floats);
     }
 #pragma unroll
     for (int i = 0; i < loads_in_flight * Width; ++i)
       totals[i % Width] += loaded[i / Width].values[i % Width];
   }
-  for (int distance = addition.warp_runs; distance < warp_threads; distance *= 2) {
+  for (int distance = warp_runs; distance < warp_threads; distance *= 2) {
 #pragma unroll
     for (float& total : totals) total += __shfl_xor_sync(~0U, total, distance);
   }
@@ -139,7 +144,8 @@ void add_parts(const float* sums, const SumsLayout& layout, const ConvProblem& p
                           .sums = sums,
                           .parts = layout.parts,
                           .part_floats = layout.part_floats(),
-                          .warp_runs = warp_threads / sharers,
+                          .warp_runs = Divisor(warp_threads / sharers),
+                          .sharers = sharers,
                           .stores_vectors = runs.in_dw.channel == 1 &&
                                             runs.group_channels % width == 0 &&
                                             is_chunk_aligned(dw)};

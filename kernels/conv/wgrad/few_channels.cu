@@ -63,7 +63,8 @@ std::vector<Summation> with_few_channels(const ConvProblem& problem, const Devic
                                                                     device, stream);
   };
   const double cycles = waves * (ceil_div(tiles, parts) + 1) * tile_cycles;
-  return {{"wgmma few channels", MainLoop::wgmma, predict_summation(cycles, problem, device), parts,
+  return {{"wgmma few channels", MainLoop::wgmma, predict_summation(cycles, parts, problem, device),
+           parts,
            Strides::of(Layout::nhwc, fragment_columns / lines.pixels_per_chunk, shape.filter_height,
                        lines.filter_chunks * lines.pixels_per_chunk),
            launch, /*can_round=*/false}};

@@ -29,7 +29,11 @@ inline constexpr int consumers = 2;
 inline constexpr int consumer_chunks = 2;
 inline constexpr int block_chunks = consumers * consumer_chunks;
 inline constexpr int threads = (teams + consumers) * team_threads;
-inline constexpr int most_halo_chunks = 1536;  // what four stages leave room for
+inline constexpr int most_halo_chunks = 1008;  // with more, the loads of x would have too little L1
+
+// Each warpgroup starts with 80: 4 · 72 + 2 · 96 = 6 · 80.
+inline constexpr int team_registers = 72;
+inline constexpr int consumer_registers = 96;
 
 template <class T>
 struct Stage {
@@ -163,7 +167,8 @@ __device__ __forceinline__ void store_sums(Sums& sums, float* all_parts, int fir
 #pragma unroll
       for (int row = 0; row < most_filter_rows; ++row) {
         if (row < shape.filter_height)
-          store_pair(top + row * row_floats, round_to<float, 2>(&sums[i][row][2 * lower]));
+          __stwb(reinterpret_cast<float2*>(top + row * row_floats),
+                 {sums[i][row][2 * lower], sums[i][row][2 * lower + 1]});
       }
     }
   }
@@ -181,10 +186,10 @@ __global__ void __launch_bounds__(threads, 1)
     ptx::let_next_grid_start();
 
     if (warpgroup >= consumers) {
-      ptx::give_up_registers<64>();
+      ptx::give_up_registers<team_registers>();
       fill_stages(ring, warpgroup - consumers, x, dy, geometry);
     } else {
-      ptx::take_registers<112>();
+      ptx::take_registers<consumer_registers>();
       const int first_chunk = blockIdx.z * block_chunks + warpgroup * consumer_chunks;
       Sums sums{};
       multiply_stages(sums, ring, first_chunk, geometry);

@@ -7,6 +7,7 @@
 namespace warpbook::wgrad {
 namespace {
 
+constexpr double addressing_slowdown = 1.25;  // beside the forward pass, unless splitting hides it
 constexpr int warps = 4;
 constexpr int threads = warps * warp_threads;
 
@@ -61,9 +62,11 @@ void offer(std::vector<Summation>& all, const ConvProblem& problem, const Device
       launch(kernel<T, Rows, Columns, Split>, {dim3(grid.count()), threads, shared_bytes}, device,
              stream, operands, grid);
     };
-    const double cycles = product_cycles(tile, {size, sizeof(T), size.depth, false}, device);
-    all.push_back({name_of(tile), tile.loop, predict_summation(cycles, problem, device),
-                   parts.count, weight_strides(shape, Layout::nhwc), run});
+    const double cycles = (Split ? 1 : addressing_slowdown) *
+                          product_cycles(tile, {size, sizeof(T), size.depth, false}, device);
+    all.push_back({name_of(tile), tile.loop,
+                   predict_summation(cycles, parts.count, problem, device), parts.count,
+                   weight_strides(shape, Layout::nhwc), run});
   }
 }
 

@@ -63,7 +63,7 @@ Summation summation_of(const Parts& parts, const ConvProblem& problem, const Dev
       product_cycles(tile, {size, element_bytes(problem.type), size.depth, false}, device);
   return {name_of(tile),
           tile.loop,
-          predict_summation(cycles, problem, device),
+          predict_summation(cycles, parts.count, problem, device),
           parts.count,
           weight_strides(problem.shape, problem.layout),
           run};

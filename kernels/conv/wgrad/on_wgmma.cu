@@ -24,20 +24,38 @@ bool suits(const ConvProblem& problem, const Device& device) {
          std::int64_t{shape.taps()} * tap_columns(shape) * shape.filters < tma_stride_limit / 4;
 }
 
-double predict(const Tile& tile, const GemmSize& size, int cluster_blocks, bool rounds,
-               const ConvProblem& problem, const Device& device) {
-  const ConvShape& shape = problem.shape;
-  const double tiles =
-      1.0 * size.batch * ceil_div(size.rows, tile.rows) * ceil_div(size.columns, tile.columns);
-  const double blocks = tiles * cluster_blocks;
-  const double waves = std::ceil(blocks / device.multiprocessors / (cluster_blocks > 2 ? 0.85 : 1));
+/// The share of a box that lies past a tensor's last channel.
+double cut_share(int channels) {
+  return std::max(0.0, 1 - 1.0 * channels / square_side);
+}
+
+double cycles_of(const Tile& tile, const ConvShape& shape, const Parts& parts, int cluster_blocks,
+                 const Device& device) {
+  constexpr double sums_per_cycle = 33.8;  // that a step adds to
+  constexpr double slab_cycles = 3;
+  constexpr double line_cycles = 1.7;
+  constexpr double cut_line_cycles = 4.5;  // TMA is slow to make zeros
+  constexpr double stored_bytes_per_cycle = 30;
+  constexpr double cluster_line_slowdown = 1.4;
+  constexpr double cluster_cycles = 1500;
+  constexpr double share_that_clusters_fill = 0.85;
+
+  const GemmSize size = size_in_squares(shape, parts);
+  const double blocks = 1.0 * cluster_blocks * size.batch * ceil_div(size.rows, tile.rows) *
+                        ceil_div(size.columns, tile.columns);
+  const double waves = std::ceil(blocks / device.multiprocessors /
+                                 (cluster_blocks > 2 ? share_that_clusters_fill : 1));
+  const double steps = ceil_div(parts.pixels / square_side, cluster_blocks);
   const double sums = tile.rows * tile.columns;
-  const double cut_rows = (shape.filters < square_side ? tile.rows : 0) +
-                          (shape.channels < square_side ? tile.columns : 0);
-  const double step = overlapped(sums / 31, (tile.rows + tile.columns) * 1.4 + cut_rows * 5);
-  const double stores = tile.in_cluster ? sums / 3.8 : sums * (rounds ? 2 : 4) / 25;
-  const double steps = ceil_div(size.depth / square_side, cluster_blocks);
-  return predict_summation(waves * (steps * step + stores), problem, device);
+  const double products = sums / sums_per_cycle + slab_cycles * tile.rows / wgmma::slab_rows;
+  const double loads =
+      (tile.rows + tile.columns) * line_cycles +
+      (tile.rows * cut_share(shape.filters) + tile.columns * cut_share(shape.channels)) *
+          cut_line_cycles;
+  if (tile.in_cluster)
+    return waves * (steps * overlapped(products, loads * cluster_line_slowdown) + cluster_cycles);
+  const double stored_bytes = sums * (parts.count == 1 ? sizeof(half) : sizeof(float));
+  return waves * (steps * overlapped(products, loads) + stored_bytes / stored_bytes_per_cycle);
 }
 
 template <class T, int Rows, int Columns>
@@ -78,7 +96,7 @@ void offer(std::vector<Summation>& all, const CompiledTile& compiled, int cluste
            const ConvProblem& problem, const Device& device) {
   const ConvShape& shape = problem.shape;
   const Tile& tile = compiled.tile;
-  Strides strides =
+  const Strides strides =
       Strides::of(Layout::nhwc, tap_columns(shape), shape.filter_height, shape.filter_width);
   std::string name = name_of(tile);
   if (tile.in_cluster) name += " cluster of " + std::to_string(cluster_blocks);
@@ -93,8 +111,8 @@ void offer(std::vector<Summation>& all, const CompiledTile& compiled, int cluste
     const auto run = [=](const ConvTensors& tensors, float* sums, cudaStream_t stream) {
       compiled.run(shape, size, tensors, sums, cluster_blocks, device, stream);
     };
-    all.push_back({name, tile.loop,
-                   predict(tile, size, cluster_blocks, parts.count == 1, problem, device),
+    const double cycles = cycles_of(tile, shape, parts, cluster_blocks, device);
+    all.push_back({name, tile.loop, predict_summation(cycles, parts.count, problem, device),
                    parts.count, strides, run});
   }
 }

@@ -60,8 +60,11 @@ struct SumsOutput {
   __device__ __forceinline__ void put(Element* row, int first_column,
                                       const Vector<Element, Count>& vector) const {
     if constexpr (InVectors) {
+      using Bits = std::conditional_t<sizeof vector == 4, unsigned,
+                                      std::conditional_t<sizeof vector == 8, uint2, uint4>>;
+      // An ordinary store, but one that the compiler cannot break into smaller ones.
       if (first_column < columns)
-        reinterpret_cast<Vector<Element, Count>&>(row[first_column]) = vector;
+        __stwb(reinterpret_cast<Bits*>(row + first_column), reinterpret_cast<const Bits&>(vector));
     } else {
 #pragma unroll
       for (int i = 0; i < Count; ++i) {

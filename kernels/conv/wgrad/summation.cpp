@@ -30,12 +30,15 @@ std::vector<Parts> cuts_to_try(const ConvShape& shape, const GemmSize& size, con
   return cuts;
 }
 
-double predict_summation(double cycles, const ConvProblem& problem, const Device& device) {
+double predict_summation(double cycles, int parts, const ConvProblem& problem,
+                         const Device& device) {
   const ConvShape& shape = problem.shape;
   const double x_elements = std::min<double>(
       shape.input_size(), 1.0 * shape.out_pixels() * shape.taps() * shape.channels);
   const double elements = x_elements + shape.output_size() + shape.weight_size();
-  return predict_cycles(cycles, elements * element_bytes(problem.type), device);
+  const double sums = parts == 1 ? 0 : 1.0 * parts * shape.weight_size();
+  return predict_cycles(cycles, elements * element_bytes(problem.type) + sums * sizeof(float),
+                        device);
 }
 
 }  // namespace warpbook::wgrad

@@ -50,7 +50,8 @@ std::vector<Parts> cuts_to_try(const ConvShape& shape, const GemmSize& size, con
                                int slots, int step_pixels, int deepest);
 
 /// For a kernel that keeps its busiest multiprocessor for so many cycles.
-double predict_summation(double cycles, const ConvProblem& problem, const Device& device);
+double predict_summation(double cycles, int parts, const ConvProblem& problem,
+                         const Device& device);
 
 /// Where the sums of a problem's gradient lie. They may be those of a wider problem, made by
 /// merging groups and padding.
