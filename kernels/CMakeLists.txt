@@ -20,7 +20,9 @@ warpbook_sources(warpbook_kernels
   conv/depthwise/depthwise.cpp
   conv/dgrad/by_wgmma.cu
   conv/dgrad/by_forward.cpp
+  conv/dgrad/by_simt.cu
   conv/dgrad/flip.cu
+  conv/dgrad/implicit.cpp
   conv/dgrad/interleave.cu
   conv/dgrad/parts.cpp
   conv/fft/on_chip.cu

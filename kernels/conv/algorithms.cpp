@@ -1,8 +1,5 @@
 #include "kernels/conv/algorithms.hpp"
 
-#include <algorithm>
-#include <iterator>
-
 #include "kernels/conv/depthwise/depthwise.hpp"
 #include "kernels/conv/dgrad/dgrad.hpp"
 #include "kernels/conv/direct.hpp"
@@ -55,15 +52,10 @@ struct ImplicitGemm {
   }
 
   static std::vector<ConvKernel> kernels(const ConvProblem& problem, const Device& device,
-                                         std::size_t workspace_limit) {
+                                         std::size_t /*workspace_limit*/) {
+    if (problem.pass == Pass::dgrad) return dgrad::implicit_kernels(problem, device);
     if (problem.pass == Pass::wgrad) return wgrad::kernels(problem, device);
-    std::vector<ConvKernel> all = General::kernels(problem, device, workspace_limit);
-    if (problem.pass == Pass::dgrad) {
-      const ConvKernel if_unaligned = direct::kernels(problem, device).front();
-      std::ranges::move(dgrad::wgmma_kernels(problem, device, if_unaligned),
-                        std::back_inserter(all));
-    }
-    return all;
+    return implicit_gemm::kernels(problem, device);
   }
 };
 

@@ -111,6 +111,14 @@ TEST_CASE("every algorithm has dgrad on each of its loops", "[dgrad][dispatch]")
   check_plans(leading_plans(dgrad_of({1, 8, 4, 5, 8, 3, 1, {2, 2}, {1, 0}})), exact_with_bias);
 }
 
+TEST_CASE("dgrad in NCHW packs dy for the tensor cores", "[dgrad][checked]") {
+  if (!can_run_or_warn(MainLoop::mma)) return;
+  const ConvShape shape{17, 4, 4, 3, 16, 3, 2, {2, 1}, {1, 1}, {1, 1}, 2};
+  for (const DataType type : {DataType::fp16, DataType::fp32})
+    check_plans({plans_named("packed", dgrad_of(shape, type, Layout::nchw)).front()},
+                fused(Activation::relu));
+}
+
 TEST_CASE("dgrad is exact on random shapes", "[dgrad]") {
   RandomRange pick(13);
   for (int i = 0; i < (on_gpu ? 300 : 90); ++i) {
@@ -210,7 +218,7 @@ TEST_CASE("dgrad keeps to a limit on its workspace, even of nothing", "[dgrad]")
   const ConvProblem problem = dgrad_of({1, 4, 20, 20, 16, 3, 3, {2, 2}}, DataType::fp32);
   const std::size_t less = ConvPlan(problem, {"im2col"}).workspace_bytes() - 4096;
   const ConvPlan in_chunks(problem, {"im2col", less});
-  const ConvPlan without(problem, {.workspace_limit = 0});
+  const ConvPlan without(problem, {"implicit_gemm", 0});
   CHECK(in_chunks.workspace_bytes() <= less);
   CHECK(without.workspace_bytes() == 0);
   check_plans({in_chunks, without});

@@ -103,7 +103,8 @@ TEST_CASE("huge tensors in fp16, on each way to the data gradient", "[full][huge
   for (const Layout layout : all_layouts) {
     const ConvProblem problem{shape, DataType::fp16, layout, Pass::dgrad};
     check_plans({ConvPlan(problem), plans_named("phased", problem).front(),
-                 plans_named("merged", problem).front()},
+                 plans_named("merged", problem).front(),
+                 ConvPlan(problem, {"implicit_gemm", 0, MainLoop::simt})},
                 {.with_bias = true});
   }
 }

@@ -25,9 +25,9 @@ std::string why_unsupported(const Forward& forward, const ConvProblem& problem, 
   try {
     for (const Part& part : parts_of(problem, merged)) {
       const std::string reason = forward.why_unsupported(part.forward);
-      if (!reason.empty())
-        return "the gradient takes the convolution " + describe(part.forward.shape) + ", but " +
-               reason;
+      if (reason.empty()) continue;
+      return "the gradient takes the convolution " + describe(part.forward.shape) + ", but " +
+             reason;
     }
   } catch (const BadInput& too_large) {
     return std::string("in the convolutions that make up the gradient, ") + too_large.what();
@@ -35,21 +35,18 @@ std::string why_unsupported(const Forward& forward, const ConvProblem& problem, 
   return "";
 }
 
-/// The workspace, but for what the forward kernels need. The parts take turns with the weights.
+/// The workspace, but for what the forward kernels need.
 struct Scratch {
   WorkspaceLayout layout;
-  WorkspacePart weights{}, bias{}, results{}, residuals{};
+  std::vector<WorkspacePart> weights, biases;
+  WorkspacePart results{}, residuals{};
 
   Scratch(const ConvProblem& problem, const std::vector<Part>& parts) {
-    std::int64_t most_weights = 0;
-    std::int64_t most_filters = 0;
+    const std::size_t element = element_bytes(problem.type);
     for (const Part& part : parts) {
-      most_weights = std::max(most_weights, part.forward.shape.weight_size());
-      most_filters = std::max<std::int64_t>(most_filters, part.forward.shape.filters);
+      weights.push_back(layout.add(part.forward.shape.weight_size() * element));
+      biases.push_back(layout.add(part.forward.shape.filters * element));
     }
-    const int element = element_bytes(problem.type);
-    weights = layout.add(most_weights * element);
-    bias = layout.add(most_filters * element);
     if (is_one_convolution(problem.shape)) return;
     results = layout.add(result_offsets(parts).back() * element);
     residuals = layout.add(result_offsets(parts).back() * element);
@@ -61,29 +58,32 @@ ConvKernel in_sequence(const std::string& name, const ConvProblem& problem,
                        const std::vector<Part>& parts, const std::vector<ConvKernel>& kernels,
                        const Device& device) {
   const bool interleaves = !is_one_convolution(problem.shape);
-  double microseconds = interleaves ? predict_interleave(problem, parts, device) : 0;
+  double microseconds =
+      predict_flip(parts, device) + (interleaves ? predict_interleave(problem, parts, device) : 0);
   std::size_t forward_bytes = 0;
-  for (std::size_t i = 0; i < parts.size(); ++i) {
-    microseconds += predict_flip(parts[i], device) + kernels[i].predicted_microseconds;
-    forward_bytes = std::max(forward_bytes, kernels[i].workspace_bytes);
+  for (const ConvKernel& kernel : kernels) {
+    microseconds += kernel.predicted_microseconds;
+    forward_bytes = std::max(forward_bytes, kernel.workspace_bytes);
   }
   Scratch scratch(problem, parts);
   const WorkspacePart for_forward = scratch.layout.add(forward_bytes);
   const std::vector<std::int64_t> offsets = result_offsets(parts);
 
   const auto run = [=](const ConvTensors& tensors, void* workspace, cudaStream_t stream) {
-    void* const weights = scratch.weights.in(workspace);
-    void* const bias = tensors.bias ? scratch.bias.in(workspace) : nullptr;
+    std::vector<FlipTarget> flipped(parts.size());
+    for (std::size_t i = 0; i < parts.size(); ++i)
+      flipped[i] = {scratch.weights[i].in(workspace), scratch.biases[i].in(workspace)};
+    flip_weights(problem, parts, tensors, flipped, device, stream);
+
     auto* const results = scratch.results.in<std::byte>(workspace);
     auto* const residuals = scratch.residuals.in<std::byte>(workspace);
     if (interleaves && tensors.residual)
       deal_residual(problem, parts, tensors.residual, residuals, device, stream);
 
     for (std::size_t i = 0; i < parts.size(); ++i) {
-      flip_weights(problem, parts[i], tensors, weights, bias, device, stream);
       ConvTensors own = tensors;
-      own.weights = weights;
-      own.bias = bias;
+      own.weights = flipped[i].weights;
+      if (tensors.bias) own.bias = flipped[i].bias;
       if (interleaves) {
         const std::int64_t offset = offsets[i] * element_bytes(problem.type);
         own.output = results + offset;
@@ -110,7 +110,8 @@ ConvKernel companion_of(const ConvKernel& leader, const std::vector<ConvKernel>&
 std::vector<ConvKernel> kernels_for(const Forward& forward, const ConvProblem& problem, bool merged,
                                     const Device& device, std::size_t workspace_limit) {
   if (!why_unsupported(forward, problem, merged).empty()) return {};
-  const std::vector<Part> parts = parts_of(problem, merged);
+  std::vector<Part> parts = parts_of(problem, merged);
+  for (Part& part : parts) part.forward.layout = forward.operand_layout.value_or(problem.layout);
   const std::size_t taken = Scratch(problem, parts).layout.bytes() + workspace_alignment;
   const std::size_t left = workspace_limit - std::min(workspace_limit, taken);
   std::vector<std::vector<ConvKernel>> offered;

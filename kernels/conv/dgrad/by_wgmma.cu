@@ -14,25 +14,17 @@ namespace {
 
 using wgmma::square_side;
 
+// Widths are whole squares: TMA is far slower when a line of weights straddles two of the cache.
 // clang-format off
 constexpr std::array tiles{
     //   loop             rows cols workers, in turns
     Tile{MainLoop::wgmma, 192, 128, 3},
     Tile{MainLoop::wgmma, 128, 128, 2, true},
-    Tile{MainLoop::wgmma, 128, 104, 2, true},
-    Tile{MainLoop::wgmma, 128,  64, 2, true},
+    Tile{MainLoop::wgmma, 256,  64, 2, true},
     Tile{MainLoop::wgmma,  64, 256, 2, true},
     Tile{MainLoop::wgmma,  64, 128, 2, true},
 };
 // clang-format on
-
-/// B is staged in whole squares, though a tile may leave some of the last one unused.
-template <class T, Tile Shape>
-struct Config : wgmma::Config<T, Shape.rows, round_up(Shape.columns, square_side), Shape.workers,
-                              Shape.in_turns> {
-  static constexpr int columns = Shape.columns;
-  using Sums = float[Config::slabs][columns / fragment_columns][4];
-};
 
 bool suits(const ConvProblem& problem, const Device& device) {
   const ConvShape& shape = problem.shape;
@@ -157,7 +149,7 @@ PhaseDestination<T> destination_of(const Geometry& geometry, const ConvTensors& 
 template <class T, Tile Shape>
 void run(const Geometry& geometry, const ConvTensors& tensors, const Device& device,
          cudaStream_t stream) {
-  using C = Config<T, Shape>;
+  using C = wgmma::Config<T, Shape.rows, Shape.columns, Shape.workers, Shape.in_turns>;
   const ConvShape& shape = geometry.shape;
   const Images dy{tensors.input,      operand_type<T>,   shape.batch,
                   shape.out_height(), shape.out_width(), shape.filters};
@@ -168,9 +160,9 @@ void run(const Geometry& geometry, const ConvTensors& tensors, const Device& dev
                       .batch = shape.taps(),
                       .row_stride = shape.depth(),
                       .batch_stride = shape.channels_per_group()};
-  PhaseLoader<ceil_div(Shape.columns, square_side)> loader{
-      im2col_map(dy, geometry.travel, Shape.rows), matrix_map(taps, square_side), geometry.cells,
-      geometry.walk};
+  PhaseLoader<Shape.columns / square_side> loader{im2col_map(dy, geometry.travel, Shape.rows),
+                                                  matrix_map(taps, square_side), geometry.cells,
+                                                  geometry.walk};
 
   const int phases = geometry.cells.phases;
   const TileGrid grid(geometry.size(), Shape.rows, Shape.columns, order_for(geometry.size()));

@@ -3,8 +3,9 @@
 #include "kernels/conv/dgrad/interleave.hpp"
 
 #include <algorithm>
+#include <bit>
 
-#include "kernels/activation.cuh"
+#include "kernels/conv/dgrad/store_element.cuh"
 #include "kernels/conv/plain_gradients.cuh"
 #include "kernels/conv/workspace.hpp"
 #include "kernels/gemm/cost_model.hpp"
@@ -15,7 +16,12 @@
 namespace warpbook::dgrad {
 namespace {
 
-constexpr int most_thread_images = 16;
+constexpr int most_thread_images = 32;
+
+/// Enough loads in flight to hide the memory's latency, for pieces of so many elements.
+__host__ __device__ constexpr int images_at_once(int width) {
+  return width == 1 ? 16 : 4;
+}
 
 struct AxisMap {
   Divisor stride;
@@ -103,61 +109,69 @@ __global__ void __launch_bounds__(item_block_threads)
   });
 }
 
-/// For what cannot simply be copied.
-template <class T>
-struct ByDefinition {
-  PlainDgrad<T> sum;
-  ConvTensors tensors;
-  /// The weights were filled out with zeros, so a NaN may be only 0 · Inf.
-  bool mends_nans;
-
-  __device__ void store(const OutputPosition& at, std::int64_t offset, bool is_reached) const {
-    float total = is_reached ? sum.at(at) : 0;
-    if (tensors.bias) total += static_cast<float>(static_cast<const T*>(tensors.bias)[at.filter]);
-    if (tensors.residual)
-      total += static_cast<float>(static_cast<const T*>(tensors.residual)[offset]);
-    activate<1>(&total, tensors.activation);
-    static_cast<T*>(tensors.output)[offset] = static_cast<T>(total);
+/// Copies a piece of each of `Images` images, or writes zeros if `from` is null. Returns whether
+/// there was a NaN.
+template <int Images, int Width, class T>
+__device__ __forceinline__ bool copy_images(const T* from, std::int64_t from_stride, T* to,
+                                            std::int64_t to_stride) {
+  using Piece = Vector<T, Width>;
+  Piece pieces[Images]{};  // all loads start before the first store has to wait for one
+  if (from) {
+#pragma unroll
+    for (int i = 0; i < Images; ++i, from += from_stride)
+      pieces[i] = *reinterpret_cast<const Piece*>(from);
   }
+  bool has_nan = false;
+#pragma unroll
+  for (int i = 0; i < Images; ++i, to += to_stride) {
+    *reinterpret_cast<Piece*>(to) = pieces[i];
+#pragma unroll
+    for (const T value : pieces[i].values) has_nan |= isnan(static_cast<float>(value));
+  }
+  return has_nan;
+}
+
+/// Where the weights were filled out with zeros, a NaN may be only 0 · Inf, and is summed again.
+template <class T>
+struct Mending {
+  bool is_needed;
+  PlainDgrad<T> definition;
 };
 
 template <class T, int Width>
 __global__ void __launch_bounds__(item_block_threads, 4)
     interleave_kernel(const __grid_constant__ Map map, const ItemGrid<4> grid, const T* results,
-                      const __grid_constant__ ByDefinition<T> by_definition) {
-  constexpr int loads_in_flight = Width == 1 ? 8 : 4;
-  using Piece = Vector<T, Width>;
-  const ConvTensors& tensors = by_definition.tensors;
+                      const ConvTensors tensors, const __grid_constant__ Mending<T> mending) {
+  constexpr int many = images_at_once(Width);
   T* const dx = static_cast<T*>(tensors.output);
 
   map.for_each(grid, Width, [&](const OutputPosition& at, int end_image, const Trail& to) {
     const Trail from = map.in_results(at);
     const bool is_reached = from.offset >= 0;
+    if (is_reached && !results) return;
+
     bool has_nan = false;
 #pragma unroll 1
-    for (int first = at.image; first < end_image; first += loads_in_flight) {
-      Piece pieces[loads_in_flight]{};
-      if (is_reached) {
-#pragma unroll
-        for (int i = 0; i < loads_in_flight; ++i)
-          pieces[i] =
-              reinterpret_cast<const Piece&>(results[from.in(min(first + i, end_image - 1))]);
-      }
-#pragma unroll
-      for (int i = 0; i < loads_in_flight; ++i) {
-        if (first + i < end_image) reinterpret_cast<Piece&>(dx[to.in(first + i)]) = pieces[i];
-#pragma unroll
-        for (const T value : pieces[i].values) has_nan |= isnan(static_cast<float>(value));
-      }
+    for (int image = at.image; image < end_image;) {
+      const T* const source = is_reached ? results + from.in(image) : nullptr;
+      const bool has_many = image + many <= end_image;
+      has_nan |= has_many ? copy_images<many, Width>(source, from.image_stride, dx + to.in(image),
+                                                     to.image_stride)
+                          : copy_images<1, Width>(source, 0, dx + to.in(image), 0);
+      image += has_many ? many : 1;
     }
 
-    if (is_reached ? !(has_nan && by_definition.mends_nans) : !tensors.bias && !tensors.residual)
-      return;
+    // Every activation leaves a zero as it is.
+    const bool is_final =
+        is_reached ? !has_nan || !mending.is_needed : !tensors.bias && !tensors.residual;
+    if (is_final) return;
 #pragma unroll 1
-    for (int i = at.image * Width; i < end_image * Width; ++i) {
-      const std::int64_t offset = to.in(i / Width) + i % Width;
+    for (int i = 0; i < (end_image - at.image) * Width; ++i) {
+      const OutputPosition element{at.image + i / Width, at.filter + i % Width, at.row, at.col};
+      const std::int64_t offset = to.in(element.image) + i % Width;
       if (is_reached && !isnan(static_cast<float>(dx[offset]))) continue;
-      by_definition.store({i / Width, at.filter + i % Width, at.row, at.col}, offset, is_reached);
+      store_element<T>(tensors, offset, element.filter,
+                       is_reached ? mending.definition.at(element) : 0);
     }
   });
 }
@@ -175,6 +189,8 @@ Map map_of(const ConvProblem& problem, const std::vector<Part>& parts, int width
   const Part& first = parts.front();
   const Part& last = parts.back();
   const std::int64_t spare = shape.input_size() / width / enough_threads / device.multiprocessors;
+  const std::uint64_t thread_images =
+      std::clamp<std::int64_t>(spare, images_at_once(width), most_thread_images);
   Map map{.down = axis_map(Axis::down(shape), first.down, first.forward.shape.out_height(),
                            last.down, last.forward.shape.out_height()),
           .across = axis_map(Axis::across(shape), first.across, first.forward.shape.out_width(),
@@ -184,8 +200,7 @@ Map map_of(const ConvProblem& problem, const std::vector<Part>& parts, int width
           .group_channels = Divisor(shape.channels_per_group()),
           .layout = problem.layout,
           .batch = shape.batch,
-          .thread_images = static_cast<int>(std::bit_floor<std::uint64_t>(
-              std::clamp<std::int64_t>(spare, 4, most_thread_images)))};
+          .thread_images = static_cast<int>(std::bit_floor(thread_images))};
   const std::vector<std::int64_t> offsets = result_offsets(parts);
   for (std::size_t i = 0; i < parts.size(); ++i) {
     const Part& part = parts[i];
@@ -245,7 +260,7 @@ void interleave(const ConvProblem& problem, const std::vector<Part>& parts, cons
   with_element_type(problem.type, [&]<class T>(T) {
     launch_over_dx(in_chunks ? interleave_kernel<T, chunk_elements<T>> : interleave_kernel<T, 1>,
                    in_chunks ? chunk_elements<T> : 1, problem, parts, device, stream, results,
-                   ByDefinition<T>{{problem, tensors}, tensors, is_merged});
+                   tensors, Mending<T>{is_merged, {problem, tensors}});
   });
 }
 

@@ -17,6 +17,7 @@ void deal_residual(const ConvProblem& problem, const std::vector<Part>& parts, c
                    void* residuals, const Device& device, cudaStream_t stream);
 
 /// Writes all of dx. A pixel that is in no result gets its bias, residual and activation here.
+/// If `results` is null, only those pixels are written.
 void interleave(const ConvProblem& problem, const std::vector<Part>& parts, const void* results,
                 const ConvTensors& tensors, const Device& device, cudaStream_t stream);
 

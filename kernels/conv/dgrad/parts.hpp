@@ -17,6 +17,8 @@
 
 namespace warpbook::dgrad {
 
+inline constexpr int most_parts = 4;
+
 /// Neighbouring phases of one axis.
 struct Band {
   int first_phase, phases, taps;

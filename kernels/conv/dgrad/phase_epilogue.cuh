@@ -104,9 +104,7 @@ class PhaseEpilogue {
     }
     const Rows rows = destination_.by_tma ? Rows{} : rows_of(slab, phase);
 #pragma unroll
-    for (int next = 0; next < Fragments; next += wgmma::box_fragments<T>) {
-      // If boxes do not divide the width, the last one overlaps the one before.
-      const int first = min(next, Fragments - wgmma::box_fragments<T>);
+    for (int first = 0; first < Fragments; first += wgmma::box_fragments<T>) {
       const int column = slab.column + first * fragment_columns;
       wgmma::OutputBox<T>& box = boxes_.take();
       boxes_.fill(box, &sums[first]);
@@ -130,7 +128,6 @@ class PhaseEpilogue {
   __device__ __forceinline__ void store_from_floats(float (&sums)[Fragments][4],
                                                     const TileCorner& slab, int phase) {
     const int pixel = lane_pixel(slab, phase);
-    const int end = min(output_.columns, slab.column + Fragments * fragment_columns);
 #pragma unroll 1
     for (int first = 0; first < Fragments; first += wgmma::box_fragments<float>) {
       wgmma::OutputBox<float>& box = boxes_.take_for_floats(sums, first);
@@ -139,7 +136,7 @@ class PhaseEpilogue {
 #pragma unroll 1
       for (int i = 0; i < lane_rows; ++i) {
         T* const row = row_start(slab, pixel, i);
-        if (!row || column >= end) continue;
+        if (!row || column >= output_.columns) continue;
         auto totals = box.chunk(boxes_.warp_row() + lane_row(i), lane_chunk());
         output_.store_biased(row, column, totals.values);
       }
