@@ -87,7 +87,6 @@ GemmSize size_of(const Part& part) {
 }  // namespace
 
 ConvKernel simt_kernel(const ConvProblem& problem, const Device& device) {
-  constexpr double addressing_slowdown = 1.2;  // beside the forward pass, whose weights are dense
   const std::vector<Part> parts = parts_of(problem, /*merged=*/false);
   const bool reaches_all = is_one_convolution(problem.shape);
   double microseconds = reaches_all ? 0 : predict_interleave(problem, parts, device);
@@ -95,7 +94,7 @@ ConvKernel simt_kernel(const ConvProblem& problem, const Device& device) {
     const GemmSize size = size_of(part);
     const ProductCost cost{size, element_bytes(problem.type), round_up(size.depth, simt_step_depth),
                            false, static_cast<double>(problem.shape.output_size())};
-    microseconds += addressing_slowdown * predict_product(tile, cost, device);
+    microseconds += predict_product(tile, cost, device);
   }
 
   const auto run = [=](const ConvTensors& tensors, void* /*workspace*/, cudaStream_t stream) {

@@ -9,6 +9,7 @@
 #include "kernels/gemm/cost_model.hpp"
 #include "kernels/launch.cuh"
 #include "kernels/ptx/barriers.cuh"
+#include "kernels/ptx/prefetch.cuh"
 
 namespace warpbook::dgrad {
 namespace {
@@ -16,6 +17,7 @@ namespace {
 constexpr int side = 64;
 constexpr int threads = 256;
 constexpr int lines_at_once = threads / side;
+constexpr int thread_lines = side / lines_at_once;
 
 /// T is an unsigned integer of the element's size.
 template <class T>
@@ -43,18 +45,23 @@ __global__ void __launch_bounds__(threads)
   const Share row = weights.row(tile.batch, tile.row + place);
   if (first_line == 0) depths[place] = weights.at_depth(tile.column + place);
   __syncthreads();
-  ptx::wait_for_previous_grid();
-  ptx::let_next_grid_start();
 
-  T values[side / lines_at_once];  // all loads start before the first store has to wait for one
+  // This kernel is little but latency, so all that it can do early overlaps the grid before.
+  const T* sources[thread_lines];
 #pragma unroll
-  for (int i = 0; i < side / lines_at_once; ++i) {
+  for (int i = 0; i < thread_lines; ++i) {
     const Share depth = depths[first_line + i * lines_at_once];
-    values[i] = weights.has(row, depth) ? *weights.address(row, depth) : 0;
+    sources[i] = weights.has(row, depth) ? weights.address(row, depth) : nullptr;
+    if (sources[i]) ptx::prefetch(sources[i]);
   }
+  ptx::let_next_grid_start();
+  ptx::wait_for_previous_grid();
+
+  T values[thread_lines];  // all loads start before the first store has to wait for one
 #pragma unroll
-  for (int i = 0; i < side / lines_at_once; ++i)
-    square[place][first_line + i * lines_at_once] = values[i];
+  for (int i = 0; i < thread_lines; ++i) values[i] = sources[i] ? *sources[i] : 0;
+#pragma unroll
+  for (int i = 0; i < thread_lines; ++i) square[place][first_line + i * lines_at_once] = values[i];
   __syncthreads();
 
   const std::int64_t first_filter = std::int64_t{tile.batch} * weights.rows + tile.row;

@@ -266,7 +266,7 @@ void interleave(const ConvProblem& problem, const std::vector<Part>& parts, cons
 
 double predict_interleave(const ConvProblem& problem, const std::vector<Part>& parts,
                           const Device& device) {
-  constexpr double instructions_per_piece = 35;
+  constexpr double instructions_per_piece = 22;
   const int bytes = element_bytes(problem.type);
   const double elements = problem.shape.input_size();
   const double pieces = has_whole_chunks(problem) ? elements * bytes / chunk_bytes : elements;
