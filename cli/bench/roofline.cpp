@@ -25,20 +25,6 @@ constexpr Peak peaks[] = {
     {89, {128, 256, 512, 512}}, {90, {128, 1024, 2048, 2048}}, {100, {128, 2048, 4096, 4096}},
     {120, {128, 256, 512, 512}}};
 
-double measure_copy_bandwidth() {
-  constexpr std::size_t far_beyond_l2 = std::size_t{1} << 30;
-  std::size_t free = 0;
-  std::size_t total = 0;
-  CUDA_CHECK(cudaMemGetInfo(&free, &total));
-  const std::size_t bytes = std::min(far_beyond_l2, free / 4);
-  const DeviceBuffer<std::byte> from(bytes);
-  const DeviceBuffer<std::byte> to(bytes);
-  const double microseconds = median_microseconds([&] {
-    CUDA_CHECK(cudaMemcpyAsync(to.data(), from.data(), bytes, cudaMemcpyDeviceToDevice));
-  });
-  return 2e6 * static_cast<double>(bytes) / microseconds;  // each byte is read and written
-}
-
 double peak_gigahertz() {
   constexpr auto clock_rate = static_cast<cudaDeviceAttr>(13);  // the CPU back end has no clock
   int device = 0;
@@ -72,6 +58,21 @@ PeakRate peak_rate(int architecture, DataType type) {
     return type == DataType::fp32 && split > plain ? PeakRate{split, true} : PeakRate{plain};
   }
   return {};
+}
+
+// Not in a graph, which may leave a copy to the copy engines: those are slower.
+double measure_copy_bandwidth() {
+  constexpr std::size_t far_beyond_l2 = std::size_t{1} << 30;
+  std::size_t free = 0;
+  std::size_t total = 0;
+  CUDA_CHECK(cudaMemGetInfo(&free, &total));
+  const std::size_t bytes = std::min(far_beyond_l2, free / 4);
+  const DeviceBuffer<std::byte> from(bytes);
+  const DeviceBuffer<std::byte> to(bytes);
+  const double microseconds = median_microseconds([&] {
+    CUDA_CHECK(cudaMemcpyAsync(to.data(), from.data(), bytes, cudaMemcpyDeviceToDevice));
+  });
+  return 2e6 * static_cast<double>(bytes) / microseconds;  // each byte is read and written
 }
 
 Roofline measure_roofline(DataType type) {

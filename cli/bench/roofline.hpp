@@ -26,6 +26,9 @@ struct PeakRate {
 /// `architecture` is 90 for sm_90.
 PeakRate peak_rate(int architecture, DataType type);
 
+/// The bytes that a large device-to-device copy reads and writes in a second.
+double measure_copy_bandwidth();
+
 /// Of the current GPU: the bandwidth is measured, and the arithmetic worked out from its clock.
 Roofline measure_roofline(DataType type);
 

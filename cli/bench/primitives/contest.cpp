@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "cli/bench/primitives/measure.hpp"
+#include "cli/bench/roofline.hpp"
 #include "common/backend.hpp"
 #include "common/io/csv.hpp"
 
@@ -73,7 +74,7 @@ Report hold_contest(const Request& request) {
     report.rows.emplace_back(measure(rows[i], request.type)).peer = peers[i];
   }
   // Last, when the clocks are up: a slow copy would flatter every row.
-  if (on_gpu) report.copy_bytes_per_microsecond = measure_copy();
+  if (on_gpu) report.copy_bytes_per_microsecond = measure_copy_bandwidth() / 1e6;
   return report;
 }
 

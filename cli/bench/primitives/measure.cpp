@@ -88,18 +88,4 @@ RowReport measure(const Row& row, DataType type) {
   return report;
 }
 
-double measure_copy() {
-  constexpr std::size_t bytes = 100'000'000;
-  std::deque<DeviceBuffer<std::byte>> buffers;
-  std::vector<Call> calls;
-  for (int set = 0; set < sets_to_cycle(2.0 * bytes); ++set) {
-    const void* from = buffers.emplace_back(bytes).data();
-    void* to = buffers.emplace_back(bytes).data();
-    calls.emplace_back([=](cudaStream_t stream) {
-      CUDA_CHECK(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, stream));
-    });
-  }
-  return 2.0 * bytes / Cycle(calls).microseconds();
-}
-
 }  // namespace warpbook::bench::primitives
