@@ -206,6 +206,20 @@ TEST_CASE("pooling with each small window, type and layout", "[pooling]") {
   }
 }
 
+TEST_CASE("pooling in NCHW without shared memory", "[pooling]") {
+  for (const DataType type : stored_types) {
+    for (const ImageShape& halved : {ImageShape{2, 9, 14, 24}, ImageShape{1, 3, 2, 8}}) {
+      check_both_kinds(square(halved, 2, 2, 0), type, Layout::nchw);
+      check_both_kinds(square(halved, 3, 2, 1), type, Layout::nchw);
+    }
+  }
+  // Each shift of a row against the chunks, from the least height that the box filter takes.
+  for (const int width : {1, 2, 3, 4, 5, 6, 7, 8, 9, 35}) {
+    for (const DataType type : {DataType::fp32, width % 2 == 0 ? DataType::bf16 : DataType::fp16})
+      check_both_kinds(square({1, 8, 3 + 7 / width, width}, 3, 1, 1), type, Layout::nchw);
+  }
+}
+
 TEST_CASE("pooling with planes of every size", "[pooling]") {
   check_both_kinds(square({1, 3, 70, 61}, 3, 2, 1, /*ceil_mode=*/true), DataType::fp16,
                    Layout::nchw, 1);
@@ -254,6 +268,8 @@ TEST_CASE("pooling refuses senseless problems", "[pooling]") {
 }
 
 TEST_CASE("each pooling kernel once", "[pooling][racecheck][checked]") {
+  check_both_kinds(square({1, 2, 4, 16}, 3, 2, 1), DataType::fp16, Layout::nchw);
+  check_both_kinds(square({1, 8, 5, 7}, 3, 1, 1), DataType::fp16, Layout::nchw);
   for (const Layout layout : all_layouts) {
     check_both_kinds(square({1, 8, 5, 4}, 3, 2, 1), DataType::fp16, layout);
     check_both_kinds(square({1, 3, 5, 5}, 3, 1, 1), DataType::fp32, layout, 1);

@@ -7,6 +7,7 @@
 
 #include "common/pool_problem.hpp"
 #include "kernels/divisor.cuh"
+#include "kernels/vectors.cuh"
 
 namespace warpbook::pool {
 
@@ -87,6 +88,9 @@ struct Call {
 
   ImageShape source_shape() const { return is_forward ? problem.input : problem.output(); }
   ImageShape target_shape() const { return is_forward ? problem.output() : problem.input; }
+  bool is_aligned() const {
+    return is_chunk_aligned(source) && is_chunk_aligned(target) && is_chunk_aligned(winners);
+  }
 };
 
 /// With so many taps or fewer, a winner is a byte.
@@ -94,5 +98,9 @@ inline constexpr int most_taps_in_a_byte = 255;
 
 /// Runs one of the fast kernels, unless none of them can take the problem.
 bool try_small_window(const Call& call);
+
+/// Two of those, for NCHW. The window must be a small one.
+bool try_halving(const Call& call);
+bool try_box_filter(const Call& call);
 
 }  // namespace warpbook::pool

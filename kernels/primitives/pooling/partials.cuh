@@ -29,6 +29,11 @@ class Maxima {
     for (unsigned& word : taps_) word = tap * in_each_lane;
   }
 
+  /// The first lane's tap is padding. Should its -Inf win, the next tap holds one too.
+  __device__ __forceinline__ void pad_first_lane() {
+    ++taps_[0];
+  }
+
   __device__ __forceinline__ Maxima followed_by(const Maxima& later) const {
     Maxima both;
 #pragma unroll

@@ -22,6 +22,7 @@ bool try_kind(const Call& call) {
 bool try_small_window(const Call& call) {
   const PoolProblem& problem = call.problem;
   if (!has_small_window(problem)) return false;
+  if (try_halving(call) || try_box_filter(call)) return true;
   return with_element_type(problem.type, [&]<class T>(T) {
     return problem.pooling == Pooling::max ? try_kind<T, Pooling::max>(call)
                                            : try_kind<T, Pooling::average>(call);
