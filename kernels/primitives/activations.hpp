@@ -3,6 +3,7 @@
 
 #include <cuda_runtime.h>
 
+#include <cstddef>
 #include <cstdint>
 
 #include "common/data_type.hpp"
@@ -40,5 +41,12 @@ void prelu_forward(const PreluProblem& problem, const void* x, const float* slop
 /// The gradient of x. That of the slopes is a reduction, and is declared with the others.
 void prelu_backward(const PreluProblem& problem, const void* x, const float* slopes, const void* dy,
                     void* dx, cudaStream_t stream = nullptr);
+
+/// Both gradients, from one reading of x and dy. Here dx must not overlap an input. The workspace
+/// is a reduction's: see reduce.hpp.
+std::size_t prelu_gradients_workspace_bytes(const PreluProblem& problem);
+void prelu_gradients(const PreluProblem& problem, const void* x, const float* slopes,
+                     const void* dy, void* dx, float* grad_slopes, void* workspace,
+                     cudaStream_t stream = nullptr);
 
 }  // namespace warpbook

@@ -78,7 +78,10 @@ void convert(std::int64_t count, DataType from_type, const void* from, DataType 
     with_element_type(to_type, [&]<class To>(To) {
       if constexpr (!std::is_same_v<From, To>) {
         apply(Unchanged{}, {count}, stream, Output<To>(to), Dense<From>(from));
-      } else if (element_count({count}) > 0 && from != to) {
+      } else if (element_count({count}) > 0) {
+        require_array(from, "the source");
+        require_array(to, "the target");
+        if (from == to) return;
         CUDA_CHECK(cudaMemcpyAsync(to, from, count * sizeof(To), cudaMemcpyDeviceToDevice, stream));
       }
     });

@@ -70,6 +70,9 @@ void copy_parts(const ConcatProblem& problem, const std::vector<Pointer>& parts,
   Columns<Bits> in_whole{bits(whole), view.length * view.inner};
   for (std::size_t i = 0; i < parts.size(); ++i) {
     const std::int64_t cols = element_count(problem.parts[i]) / view.outer;
+    if (cols == 0) continue;
+    require_array(whole, "the whole");
+    require_array(parts[i], "a part");
     const Columns<Bits> part{bits(parts[i]), cols};
     apply(Unchanged{}, {view.outer, cols}, stream, into_whole ? in_whole : part,
           into_whole ? part : in_whole);

@@ -15,6 +15,7 @@
 #include "kernels/launch.cuh"
 #include "kernels/primitives/broadcast.hpp"
 #include "kernels/primitives/rearrange.hpp"
+#include "kernels/primitives/require.hpp"
 #include "kernels/primitives/staging.cuh"
 #include "kernels/ptx/barriers.cuh"
 
@@ -171,6 +172,8 @@ void change_layout(const ImageShape& shape, DataType type, Layout from_layout, c
   if (count == 0 || from_layout == to_layout || shape.channels == 1 || pixels == 1) {
     return convert(count, type, from, type, to, stream);
   }
+  require_array(from, "the source");
+  require_array(to, "the target");
   const std::int64_t height = from_layout == Layout::nchw ? shape.channels : pixels;
   const std::int64_t width = from_layout == Layout::nchw ? pixels : shape.channels;
   if (element_bytes(type) == 2) {

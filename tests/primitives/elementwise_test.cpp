@@ -3,7 +3,9 @@
 #include <cstdint>
 #include <vector>
 
+#include "common/buffer.hpp"
 #include "common/reference/pointwise.hpp"
+#include "common/reference/reduce.hpp"
 #include "kernels/primitives/activations.hpp"
 #include "kernels/primitives/broadcast.hpp"
 #include "kernels/primitives/elementwise/plan.hpp"
@@ -99,13 +101,24 @@ void check_prelu(const PreluProblem& problem, int misalignment) {
   const TrialTensor gradient = images_of(dy, shape, type, layout, misalignment);
   TrialTensor y = blank_images(shape, type, layout);
   TrialTensor dx = blank_images(shape, type, layout);
-  run_twice({&y, &dx}, [&](cudaStream_t stream) {
+  TrialTensor dx_too = blank_images(shape, type, layout, misalignment);
+  TrialTensor dslopes = blank_tensor(std::ssize(slopes), DataType::fp32);
+  const DeviceBuffer<std::byte> workspace(prelu_gradients_workspace_bytes(problem));
+  run_twice({&y, &dx, &dx_too, &dslopes}, [&](cudaStream_t stream) {
+    prelu_gradients(problem, input.data(), floats_of(factors), gradient.data(), dx_too.data(),
+                    floats_of(dslopes), workspace.data(), stream);
     prelu_forward(problem, input.data(), floats_of(factors), y.data(), stream);
     prelu_backward(problem, input.data(), floats_of(factors), gradient.data(), dx.data(), stream);
   });
   const Values each = slope_of_each(slopes, shape);
   check_close(y, forward_of(Nonlinearity::leaky_relu, x, each), rounding_of(type));
   check_close(dx, backward_of(Nonlinearity::leaky_relu, x, dy, each), rounding_of(type));
+  check_close(dx_too, values_of(dx));
+  const auto groups =
+      reference::groups_of(shape.as_stored(Layout::nchw), {1, std::ssize(slopes), 1, 1});
+  const std::int64_t terms = shape.size() / std::ssize(slopes);
+  check_close(dslopes, reference::prelu_slope_gradient(x, dy, groups),
+              {1e-5, 1e-5 * std::sqrt(terms)});
 }
 
 /// One operation on exact operands, rounded to fp32 and then to the type, can be matched exactly.
@@ -252,8 +265,8 @@ TEST_CASE("activations, at their kinks and far from them, and in place", "[eleme
 }
 
 TEST_CASE("PReLU, with planes and channels that straddle chunks", "[elementwise]") {
-  const ImageShape shapes[] = {
-      {40, 5, 7, 7}, {2, 3, 40, 41}, {3, 16, 6, 6}, {70, 9, 1, 3}, {0, 3, 2, 2}};
+  const ImageShape shapes[] = {{40, 5, 7, 7}, {2, 3, 40, 41}, {3, 16, 6, 6},
+                               {70, 9, 1, 3}, {1, 4, 5, 5},   {0, 3, 2, 2}};
   for (const DataType type : stored_types) {
     for (const Layout layout : all_layouts) {
       for (const ImageShape& shape : shapes) check_prelu({shape, type, layout}, 0);
@@ -350,7 +363,10 @@ TEST_CASE("element-wise primitives refuse senseless problems", "[elementwise]") 
   CHECK_THROWS_WITH(concatenated_extents({{{2, 3}, {2}}, 1}), ContainsSubstring("differ outside"));
   CHECK_THROWS_WITH(split({{{2}, {3}}}, nullptr, {nullptr}), ContainsSubstring("for 2 parts"));
   const BroadcastProblem alternating{Arithmetic::add, Extents(9, 2), {2, 1, 2, 1, 2, 1, 2, 1, 2}};
-  CHECK_THROWS_WITH(broadcast(alternating, nullptr, nullptr, nullptr),
+  const TrialTensor any = blank_tensor(512, DataType::fp32);
+  CHECK_THROWS_WITH(activation_forward({.count = 1}, nullptr, any.data()),
+                    ContainsSubstring("operand is null"));
+  CHECK_THROWS_WITH(broadcast(alternating, any.data(), any.data(), any.data()),
                     ContainsSubstring("alternate"));
 }
 

@@ -10,11 +10,10 @@
 #pragma once
 
 #include <cstdint>
-#include <type_traits>
-#include <vector>
 
 #include "kernels/conv/depthwise/packed.cuh"
 #include "kernels/primitives/elementwise/plan.hpp"
+#include "kernels/primitives/require.hpp"
 #include "kernels/vectors.cuh"
 
 namespace warpbook::elementwise {
@@ -40,7 +39,10 @@ struct Dense {
   const T* data;
 
   explicit Dense(const void* array) : data(static_cast<const T*>(array)) {}
-  Dense on(const Piece& piece) const { return Dense(data + piece.first); }
+  Dense on(const Piece& piece) const {
+    require_array(data, "an operand");
+    return Dense(data + piece.first);
+  }
   bool takes_chunks() const { return is_chunk_aligned(data); }
 
   template <int Width>
@@ -63,7 +65,10 @@ struct Output {
   T* data;
 
   explicit Output(void* array) : data(static_cast<T*>(array)) {}
-  Output on(const Piece& piece) const { return Output(data + piece.first); }
+  Output on(const Piece& piece) const {
+    require_array(data, "the output");
+    return Output(data + piece.first);
+  }
   bool takes_chunks() const { return is_chunk_aligned(data); }
 
   template <int Width>
@@ -190,6 +195,7 @@ struct Repeated {
     const IndexMap::Term& innermost = part.map.terms[0];
     part.has_whole_chunks = innermost.inner.value() == 1 && innermost.extent.value() % widest == 0;
     for (int a = 0; a < Arrays; ++a) {
+      require_array(arrays[a], "a broadcast operand");
       part.arrays[a] = arrays[a] + part.map.first;
       part.has_whole_chunks &= is_chunk_aligned(part.arrays[a]);
     }

@@ -15,6 +15,7 @@
 
 #include <cuda_runtime.h>
 
+#include <type_traits>
 #include <vector>
 
 #include "common/arithmetic.hpp"

@@ -4,6 +4,7 @@
 
 #include "kernels/primitives/elementwise/skeleton.cuh"
 #include "kernels/primitives/pooling.hpp"
+#include "kernels/ptx/prefetch.cuh"
 
 namespace warpbook {
 namespace {
@@ -30,6 +31,16 @@ __global__ void __launch_bounds__(block_threads)
   constexpr int chunk = chunk_elements<Bits>;
   const std::int64_t first = blockIdx.x * job.block_elements;
   const std::int64_t end = min(first + job.block_elements, job.size);
+  const int depth = job.depth.value();
+  const std::int64_t first_slab = first / (job.pixels * depth);
+  const int planes = ((end - 1) / (job.pixels * depth) + 1 - first_slab) * depth;
+  ptx::wait_for_previous_grid();
+  ptx::let_next_grid_start();
+  if (const int i = threadIdx.x; i < planes) {
+    ptx::prefetch(dy + first_slab * depth + i);
+    ptx::prefetch(winners + first_slab * depth + i);
+  }
+
   const int shift = reinterpret_cast<std::uintptr_t>(dx) % chunk_bytes / sizeof(Bits);
   for (std::int64_t at = first - shift + threadIdx.x * chunk; at < end;
        at += block_threads * chunk) {
@@ -42,10 +53,7 @@ __global__ void __launch_bounds__(block_threads)
   }
   __syncthreads();
 
-  const int depth = job.depth.value();
-  const std::int64_t first_slab = first / (job.pixels * depth);
-  const int planes = ((end - 1) / (job.pixels * depth) + 1 - first_slab) * depth;
-#pragma unroll 2
+#pragma unroll 4
   for (int i = threadIdx.x; i < planes; i += block_threads) {
     const auto [slab, channel] = job.depth.divide(i);
     const Bits gradient = dy[first_slab * depth + i];
@@ -58,7 +66,10 @@ __global__ void __launch_bounds__(block_threads)
 template <class Bits>
 void scatter(const Scatter& job, const void* dy, const std::int64_t* winners, void* dx,
              cudaStream_t stream) {
-  launch(clear_and_scatter<Bits>, {dim3(ceil_div(job.size, job.block_elements)), block_threads},
+  launch(clear_and_scatter<Bits>,
+         {.grid = dim3(ceil_div(job.size, job.block_elements)),
+          .threads = block_threads,
+          .starts_early = true},
          Device::current(), stream, job, static_cast<const Bits*>(dy), winners,
          static_cast<Bits*>(dx));
 }
@@ -78,13 +89,15 @@ void global_average_pool_backward(const ImageShape& input, DataType type, Layout
 void global_max_pool_backward(const ImageShape& input, DataType type, Layout layout, const void* dy,
                               const std::int64_t* winners, void* dx, cudaStream_t stream) {
   if (element_count(input.as_stored(layout)) == 0) return;
-  if (winners == nullptr) throw BadInput("global max pooling's backward pass needs the winners");
+  require_array(dy, "dy");
+  require_array(winners, "the record of winners");
+  require_array(dx, "dx");
   const std::int64_t pixels = input.height * input.width;
   const std::int64_t depth = layout == Layout::nhwc && pixels > 1 ? input.channels : 1;
   require_between("the number of channels", depth, 1);
   // Each block looks at every winner of its slabs, so it takes enough pixels to make that pay.
-  constexpr int usual_bytes = 16384;  // few enough that all the blocks' zeros fit in L2
-  constexpr int least_pixels = 8;
+  constexpr int usual_bytes = 8192;  // few enough that all the blocks' zeros fit in L2
+  constexpr int least_pixels = 16;
   const std::int64_t block_elements = std::clamp<std::int64_t>(
       least_pixels * depth, usual_bytes / element_bytes(type), largest_extent / 2);
   const Scatter job{input.size(), pixels, Divisor(depth), block_elements};

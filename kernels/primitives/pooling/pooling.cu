@@ -9,6 +9,7 @@
 #include "kernels/item_grid.cuh"
 #include "kernels/primitives/pooling/geometry.cuh"
 #include "kernels/primitives/pooling/partials.cuh"
+#include "kernels/primitives/require.hpp"
 
 namespace warpbook {
 namespace pool {
@@ -176,7 +177,10 @@ __global__ void any_window_backward(Job job, const T* dy, T* dx) {
 
 void run(const Call& call) {
   const PoolProblem& problem = call.problem;
-  if (problem.input.size() == 0 || try_small_window(call)) return;
+  if (problem.input.size() == 0) return;
+  require_array(call.source, call.is_forward ? "x" : "dy");
+  require_array(call.target, call.is_forward ? "y" : "dx");
+  if (try_small_window(call)) return;
 
   ImageShape threads = call.target_shape();
   threads.channels = ceil_div(threads.channels, lanes);
@@ -217,9 +221,7 @@ void pool_forward(const PoolProblem& problem, const void* x, void* y, void* winn
 void pool_backward(const PoolProblem& problem, const void* dy, const void* winners, void* dx,
                    cudaStream_t stream) {
   const bool has_winners = pool_winners_bytes(problem) > 0;
-  if (has_winners && winners == nullptr) {
-    throw BadInput("max pooling's backward pass needs the winners that its forward pass recorded");
-  }
+  if (has_winners) require_array(winners, "the record of winners");
   pool::run({problem, /*is_forward=*/false, dy, dx,
              has_winners ? const_cast<void*>(winners) : nullptr, stream});
 }
