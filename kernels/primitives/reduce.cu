@@ -1,5 +1,6 @@
 #include "kernels/primitives/reduce.hpp"
 
+#include <climits>
 #include <cmath>
 #include <cstdint>
 #include <string>
@@ -68,13 +69,17 @@ struct SlopeGradient {
   }
 };
 
+__device__ __forceinline__ bool is_nan(float x) {
+  return !(x <= INFINITY);
+}
+
 /// The first of the largest elements, where NaN is the largest of all.
 struct alignas(summary_bytes) Winner {
   std::int64_t position;
   float value;
 
   __device__ __forceinline__ static Winner of_nothing() { return {INT64_MAX, -INFINITY}; }
-  __device__ __forceinline__ static bool beats(float a, float b) { return !(a <= b) && b == b; }
+  __device__ __forceinline__ static bool beats(float a, float b) { return !(a <= b) && !is_nan(b); }
 
   __device__ __forceinline__ friend Winner merge(const Winner& a, const Winner& b) {
     const bool b_wins =
@@ -92,17 +97,35 @@ struct Extreme {
 
   template <class Share>
   __device__ __forceinline__ Summary summarise(const Share& share) const {
+    // Following only the best piece, and asking only at the end if there was a NaN, halves the
+    // number of comparisons.
     float best = -INFINITY;
-    int position = 0;  // which is right if the whole line is -Inf, and loses if it is not
+    float magnitudes = 0;
+    int position = -1;
+    share.read([&](const auto& piece) {
+      const float before = best;
+      for (const float x : piece.x) {
+        best = fmaxf(best, sign * x);
+        magnitudes += fabsf(x);
+      }
+      if (best > before) position = piece.position;
+    });
+    if (is_nan(magnitudes)) return first_nan(share);
+    // If all were -Inf, position 0 is right or will lose.
+    if (position < 0) return {share.first_position, best};
+    while (sign * share.element(position) != best) position += share.step();
+    return {share.first_position + position, best};
+  }
+
+  template <class Share>
+  __device__ __forceinline__ static Summary first_nan(const Share& share) {
+    int position = INT_MAX;
     share.read([&](const auto& piece) {
       for (int i = 0; i < piece.size; ++i) {
-        const float x = sign * piece.x[i];
-        const bool wins = Winner::beats(x, best);
-        best = wins ? x : best;
-        position = wins ? piece.position + i * piece.step : position;
+        if (is_nan(piece.x[i])) position = min(position, piece.position + i * piece.step);
       }
     });
-    return {share.first_position + position, best};
+    return {share.first_position + position, NAN};
   }
 
   __device__ __forceinline__ void finish(std::int64_t result, const Summary& total) const {

@@ -177,6 +177,8 @@ TEST_CASE("each normalisation, in training and frozen") {
 TEST_CASE("layer normalisation of many rows, and of long ones") {
   check_norm({NormKind::layer, {150, 260, 1, 1}});
   check_norm({NormKind::layer, {5, 8200, 1, 1}});
+  check_norm({NormKind::layer, {300, 128, 1, 1}, DataType::fp16});
+  check_norm({NormKind::layer, {17000, 4, 1, 1}});  // more blocks than can run at once
 }
 
 TEST_CASE("normalisation is as accurate when the mean is 10,000 times the spread") {
@@ -222,6 +224,7 @@ TEST_CASE("each kernel of normalisation", "[racecheck][checked]") {
   check_norm({NormKind::instance, {2, 3, 3, 3}});
   check_norm({NormKind::layer, {3, 21, 1, 1}});
   check_norm({NormKind::layer, {3, 600, 1, 1}});
+  check_norm({NormKind::layer, {45, 1032, 1, 1}, DataType::bf16});  // each slot is used again
 }
 
 TEST_CASE("normalisation of random shapes, and of groups that must be read twice", "[full]") {

@@ -13,6 +13,11 @@ namespace {
 
 using namespace reduction;
 
+struct Group {
+  float mean, inverse_deviation;
+  float scale;  // 1 for a layer, whose scale varies
+};
+
 /// The saved statistics and the scale, and how to find a line's among them.
 struct Groups {
   const float *means, *inverse_deviations, *scales;
@@ -32,15 +37,14 @@ struct Groups {
   __device__ __forceinline__ std::int64_t of_line(std::int64_t line) const {
     return kind == NormKind::batch ? line / lines_in_a_run % channels : line;
   }
-  __device__ __forceinline__ float whole_scale(std::int64_t group) const {
-    return scales != nullptr && kind != NormKind::layer ? scales[group % channels] : 1;
+  __device__ __forceinline__ Group operator[](std::int64_t group) const {
+    const bool has_one_scale = scales != nullptr && kind != NormKind::layer;
+    const std::int64_t channel = kind == NormKind::instance ? group % channels : group;
+    return {means[group], inverse_deviations[group], has_one_scale ? scales[channel] : 1};
   }
-  __device__ __forceinline__ Along varying_scale(std::int64_t first_position) const {
-    return {kind == NormKind::layer ? scales : nullptr, first_position, 1};
-  }
-  __device__ __forceinline__ GroupGradient gradient(std::int64_t group,
+  __device__ __forceinline__ GroupGradient gradient(const Group& group,
                                                     const GradientSums& sums) const {
-    return {sums, inverse_count, means[group], inverse_deviations[group], whole_scale(group)};
+    return {sums, inverse_count, group.mean, group.inverse_deviation, group.scale};
   }
 };
 
@@ -51,25 +55,33 @@ struct Differentiate {
   // What the parameters' gradients will need of each line, unless null.
   ParameterSums* instance_records = nullptr;
   Standardiser* layer_records = nullptr;
+  Group group{};
+
+  __device__ __forceinline__ void look_up(std::int64_t line) {
+    group = groups[groups.of_line(line)];
+  }
 
   template <class Share>
   __device__ __forceinline__ Summary summarise(const Share& share) const {
-    return gradient_sums(share, groups.means[groups.of_line(share.line)],
-                         groups.varying_scale(share.first_position));
+    if (groups.kind != NormKind::layer) return gradient_sums(share, group.mean, Ones{});
+    return gradient_sums(share, group.mean, Along(groups.scales, share.first_position, 1));
   }
 
   template <class Share>
   __device__ __forceinline__ void rewrite(const Share& share, const Summary& total) const {
-    const GroupGradient line = groups.gradient(share.line, total);
+    const GroupGradient line = groups.gradient(group, total);
     if (share.leads && instance_records != nullptr) instance_records[share.line] = line.parameters;
     if (share.leads && layer_records != nullptr) layer_records[share.line] = line.standardised;
-    const Along scale = groups.varying_scale(share.first_position);
-    share.rewrite([&](auto& piece) {
-      const auto scales = scale.at(piece);
-      for (int i = 0; i < piece.size; ++i) {
-        piece.x[i] = line.input(piece.x[i], piece.dy[i] * scales.values[i]);
-      }
-    });
+    const auto rewrite_with = [&](const auto& scale) {
+      share.rewrite([&](auto& piece) {
+        const auto scales = scale.at(piece);
+        for (int i = 0; i < piece.size; ++i) {
+          piece.x[i] = line.input(piece.x[i], piece.dy[i] * scales.values[i]);
+        }
+      });
+    };
+    if (groups.kind != NormKind::layer) return rewrite_with(Ones{});
+    rewrite_with(Along(groups.scales, share.first_position, 1));
   }
 };
 
@@ -98,21 +110,23 @@ struct DifferentiateFrozen : RewritesAtOnce {
   static constexpr int inputs = 2;
   using Summary = ParameterSums;
   Groups groups;
+  Group channel{};
+
+  __device__ __forceinline__ void look_up(std::int64_t line) {
+    channel = groups[groups.of_line(line)];
+  }
 
   template <class Share>
   __device__ __forceinline__ Summary summarise(const Share& share) const {
-    const std::int64_t channel = groups.of_line(share.line);
-    const float mean = groups.means[channel];
-    const float inverse_deviation = groups.inverse_deviations[channel];
-    const float gain = inverse_deviation * (groups.scales != nullptr ? groups.scales[channel] : 1);
+    const float gain = channel.inverse_deviation * channel.scale;
     Summary sums{};
     share.rewrite([&](auto& piece) {
       for (int i = 0; i < piece.size; ++i) {
-        sums = merge(sums, {piece.dy[i] * (piece.x[i] - mean), piece.dy[i]});
+        sums = merge(sums, {piece.dy[i] * (piece.x[i] - channel.mean), piece.dy[i]});
         piece.x[i] = piece.dy[i] * gain;
       }
     });
-    return {sums.of[0] * inverse_deviation, sums.of[1]};
+    return {sums.of[0] * channel.inverse_deviation, sums.of[1]};
   }
 };
 
@@ -123,7 +137,7 @@ struct FindFactors {
   float *gains, *slopes, *offsets;
 
   __device__ __forceinline__ void finish(std::int64_t channel, const GradientSums& total) const {
-    const GroupGradient gradient = groups.gradient(channel, total);
+    const GroupGradient gradient = groups.gradient(groups[channel], total);
     parameters.finish(channel, gradient.parameters);
     gains[channel] = gradient.input.gain;
     slopes[channel] = gradient.input.slope;
@@ -177,10 +191,11 @@ void differentiate_lines(const NormProblem& problem, const NormBackwardTensors& 
   const Tensors tensors(arrays.input, arrays.grad_output, arrays.grad_input);
   const StoreParameterGradients parameters{arrays.grad_scale, arrays.grad_shift};
   Differentiate op{{problem, arrays}};
-  if (parameters.are_wanted() && problem.kind == NormKind::layer) {
+  if (problem.kind == NormKind::layer) {
     const FusedLayerBackward fused(lines_of(problem), problem.type);
-    if (fused.is_possible()) return fused.run(arrays, workspace.rest(), stream);
-    op.layer_records = workspace.records<Standardiser>();
+    if (fused.is_possible() && tensors.are_aligned)
+      return fused.run(arrays, workspace.rest(), stream);
+    if (parameters.are_wanted()) op.layer_records = workspace.records<Standardiser>();
   } else if (parameters.are_wanted()) {
     op.instance_records = workspace.records<ParameterSums>();
   }
@@ -203,9 +218,8 @@ std::size_t backward_scratch_bytes(const NormProblem& problem) {
   const std::size_t for_lines = RewritePlan(lines_of(problem), problem.type, 2).workspace_bytes();
   if (problem.kind != NormKind::layer) return for_lines;
   const FusedLayerBackward fused(lines_of(problem), problem.type);
-  return std::max(for_lines, fused.is_possible()
-                                 ? fused.workspace_bytes()
-                                 : plan_for_layer_parameters(problem).summaries_bytes());
+  return std::max({for_lines, plan_for_layer_parameters(problem).summaries_bytes(),
+                   fused.is_possible() ? fused.workspace_bytes() : 0});
 }
 
 }  // namespace norm

@@ -1,6 +1,7 @@
 // Layer and instance normalisation read a group once, and keep it on chip. A channel of a whole
 // batch is too large for that, so batch normalisation reduces first, and then applies factors.
 #include "kernels/primitives/elementwise/skeleton.cuh"
+#include "kernels/primitives/norm/layer_rows.cuh"
 #include "kernels/primitives/norm/moments.cuh"
 #include "kernels/primitives/norm/passes.hpp"
 #include "kernels/primitives/reduction/skeleton.cuh"
@@ -11,6 +12,11 @@ namespace norm {
 namespace {
 
 using namespace reduction;
+
+/// For each thread of layer_forward. A column takes three registers: x, the scale and the shift.
+constexpr int forward_columns = 32;
+/// A few rows pay for loading the parameters. Blocks that stayed longer would end further apart.
+constexpr RowLimits forward_limits{.columns_per_thread = forward_columns, .turns = 6};
 
 __device__ __forceinline__ void save(const NormForwardTensors& tensors, std::int64_t group,
                                      float mean, float inverse_deviation) {
@@ -34,7 +40,21 @@ struct RunningStatistics {
   }
 };
 
-/// For groups that are lines.
+template <class Share, class Parameters>
+__device__ __forceinline__ void rewrite_layer(const Share& share, const Moments& total, float gain,
+                                              const Parameters& scale, const Parameters& shift) {
+  const float offset = -total.residual * gain;
+  share.rewrite([&](auto& piece) {
+    const auto scales = scale.at(piece);
+    const auto shifts = shift.at(piece);
+    for (int i = 0; i < piece.size; ++i) {
+      piece.x[i] =
+          ((piece.x[i] - total.mean) * gain + offset) * scales.values[i] + shifts.values[i];
+    }
+  });
+}
+
+/// For instances, and for layers that do not suit LayerRows.
 struct Normalise {
   static constexpr int inputs = 1;
   using Summary = Moments;
@@ -42,6 +62,14 @@ struct Normalise {
   float epsilon;
   std::int64_t channels;  // or 0 if the parameters vary along a line, as a layer's do
   Sums<2>* records;       // each line's mean and unbiased variance, unless null
+  float scale = 1, shift = 0;
+
+  __device__ __forceinline__ void look_up(std::int64_t line) {
+    if (channels == 0) return;
+    const std::int64_t channel = line % channels;
+    if (tensors.scale != nullptr) scale = tensors.scale[channel];
+    if (tensors.shift != nullptr) shift = tensors.shift[channel];
+  }
 
   template <class Share>
   __device__ __forceinline__ Summary summarise(const Share& share) const {
@@ -50,36 +78,53 @@ struct Normalise {
 
   template <class Share>
   __device__ __forceinline__ void rewrite(const Share& share, const Summary& total) const {
-    float gain = total.inverse_deviation(epsilon);
+    const float inverse_deviation = total.inverse_deviation(epsilon);
     if (share.leads) {
-      save(tensors, share.line, total.mean, gain);
+      save(tensors, share.line, total.mean, inverse_deviation);
       if (records != nullptr) records[share.line] = {total.mean, total.unbiased_variance()};
     }
-    if (channels == 0) return rewrite_layer(share, total.mean, gain, -total.residual * gain);
-
-    const std::int64_t channel = share.line % channels;
-    if (tensors.scale != nullptr) gain *= tensors.scale[channel];
-    float offset = -total.residual * gain;
-    if (tensors.shift != nullptr) offset += tensors.shift[channel];
+    if (channels == 0) {
+      return rewrite_layer(share, total, inverse_deviation,
+                           Along(tensors.scale, share.first_position, 1),
+                           Along(tensors.shift, share.first_position, 0));
+    }
+    const float gain = inverse_deviation * scale;
+    const float offset = shift - total.residual * gain;
     share.rewrite([&](auto& piece) {
       for (float& x : piece.x) x = (x - total.mean) * gain + offset;
     });
   }
+};
 
-  template <class Share>
-  __device__ __forceinline__ void rewrite_layer(const Share& share, float mean, float gain,
-                                                float offset) const {
-    const Along scale(tensors.scale, share.first_position, 1);
-    const Along shift(tensors.shift, share.first_position, 0);
-    share.rewrite([&](auto& piece) {
-      const auto scales = scale.at(piece);
-      const auto shifts = shift.at(piece);
-      for (int i = 0; i < piece.size; ++i) {
-        piece.x[i] = ((piece.x[i] - mean) * gain + offset) * scales.values[i] + shifts.values[i];
+/// With a row in registers a second sweep is cheap, and plain sums merge faster than Moments.
+template <class T>
+__global__ void __launch_bounds__(most_threads, 1)
+    layer_forward(NormForwardTensors arrays, float epsilon, RowPlan plan, Tensors tensors) {
+  const LayerRows<T, 1, forward_columns> rows(plan, tensors);
+  const auto scale = rows.load(arrays.scale, 1);
+  const auto shift = rows.load(arrays.shift, 0);
+  const float count = plan.length;
+  rows.for_each([&](const auto& row) {
+    Sums<1> elements{};
+    row.read([&](const auto& piece) {
+      for (const float x : piece.x) elements.of[0] += x;
+    });
+    const float origin = __fdividef(rows.team.merge_for_all(elements).of[0], count);
+    Sums<2> distances{};
+    row.read([&](const auto& piece) {
+      for (const float x : piece.x) {
+        distances = merge(distances, {x - origin, (x - origin) * (x - origin)});
       }
     });
-  }
-};
+    const auto [sum, squares] = rows.team.merge_for_all(distances).of;
+    const Moments total = Moments::of_distances(count, origin, sum, squares);
+    const float inverse_deviation = total.inverse_deviation(epsilon);
+    if (rows.team.member() == 0 && row.line < plan.rows) {
+      save(arrays, row.line, total.mean, inverse_deviation);
+    }
+    rewrite_layer(row, total, inverse_deviation, scale, shift);
+  });
+}
 
 /// As in PyTorch, instances' running statistics follow their averages over the batch.
 struct AverageInstances {
@@ -158,13 +203,22 @@ void normalise_lines(const NormProblem& problem, const NormForwardTensors& tenso
                      cudaStream_t stream) {
   const ImageShape& shape = problem.shape;
   const RewritePlan plan(lines_of(problem), problem.type, 1);
+  const Tensors tiled(tensors.input, nullptr, tensors.output);
+  const Device& device = plan.summarising.device;
+  const auto rows = RowPlan::of(lines_of(problem), problem.type, forward_limits, device);
+  if (problem.kind == NormKind::layer && rows && tiled.are_aligned) {
+    return with_element_type(problem.type, [&](auto element) {
+      launch(layer_forward<decltype(element)>, launch_shape(*rows), device, stream, tensors,
+             problem.epsilon, *rows, tiled);
+    });
+  }
   const Normalise op{tensors, problem.epsilon, problem.kind == NormKind::layer ? 0 : shape.channels,
                      running.are_wanted() ? workspace.records<Sums<2>>() : nullptr};
-  rewrite(plan, op, {tensors.input, nullptr, tensors.output}, workspace.rest(), stream);
+  rewrite(plan, op, tiled, workspace.rest(), stream);
   if (!running.are_wanted()) return;
   launch_merge(Merging::of_columns(shape.batch, shape.channels),
-               AverageInstances{running, static_cast<float>(shape.batch)}, op.records,
-               plan.summarising.device, stream);
+               AverageInstances{running, static_cast<float>(shape.batch)}, op.records, device,
+               stream);
 }
 
 void check_running_statistics(const NormProblem& problem, const RunningStatistics& running) {

@@ -11,7 +11,6 @@
 
 #include <cstdint>
 
-#include "kernels/primitives/reduction/share.cuh"
 #include "kernels/primitives/reduction/sums.cuh"
 
 namespace warpbook::norm {
@@ -22,9 +21,9 @@ using GradientSums = reduction::Sums<3>;
 using ParameterSums = reduction::Sums<2>;
 
 /// A scale that is the same all through the group is better left out here, and applied at the end.
-template <class Share>
+template <class Share, class Scale>
 __device__ __forceinline__ GradientSums gradient_sums(const Share& share, float mean,
-                                                      const reduction::Along& scale) {
+                                                      const Scale& scale) {
   GradientSums sums{};
   share.read([&](const auto& piece) {
     const auto scales = scale.at(piece);

@@ -1,7 +1,7 @@
 // A mean and a variance that stay accurate when the mean is far larger than the spread.
 //
-// Σx² - (Σx)²/n would cancel to nothing, so each thread sums its distances from one of the
-// elements, and threads are merged by Chan's formula. Even the mean itself is a danger: near 10,000
+// Σx² - (Σx)²/n would cancel to nothing, so each thread sums its distances from a guess at
+// the mean, and threads are merged by Chan's formula. Even the mean itself is a danger: near 10,000
 // floats are 0.001 apart. So it is kept as the sum of two.
 #pragma once
 
@@ -25,6 +25,14 @@ struct alignas(16) Moments {
     return {count, mean, offset - (mean - origin), squares};
   }
 
+  /// From the sum of the elements' distances from any origin near them, and of their squares.
+  __device__ __forceinline__ static Moments of_distances(float count, float origin, float sum,
+                                                         float squares) {
+    const float offset = __fdividef(sum, count);
+    squares -= sum * offset;
+    return around(count, origin, offset, squares < 0 ? 0 : squares);
+  }
+
   template <class Share>
   __device__ __forceinline__ static Moments of(const Share& share) {
     const float origin = share.sample();
@@ -36,10 +44,7 @@ struct alignas(16) Moments {
         squares += (x - origin) * (x - origin);
       }
     });
-    if (count == 0) return of_nothing();
-    const float offset = __fdividef(sum, count);
-    squares -= sum * offset;
-    return around(count, origin, offset, squares < 0 ? 0 : squares);
+    return count == 0 ? of_nothing() : of_distances(count, origin, sum, squares);
   }
 
   __device__ __forceinline__ friend Moments merge(const Moments& a, const Moments& b) {

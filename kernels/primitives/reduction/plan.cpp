@@ -11,7 +11,7 @@ namespace warpbook::reduction {
 namespace {
 
 /// Enough to keep memory busy. More would only leave more summaries to merge.
-constexpr int blocks_per_multiprocessor = 4;
+constexpr int blocks_per_multiprocessor = 6;
 
 /// Drops axes of extent 1 and joins neighbours of one kind. At least one reduced axis is left.
 std::vector<Axis> simplified(const std::vector<Axis>& axes) {
@@ -56,7 +56,9 @@ Merging Merging::of_columns(std::int64_t rows, std::int64_t columns) {
 TeamShape Merging::teams() const {
   constexpr int thread_bits = 8;
   constexpr int summaries_per_thread = 4;
-  const std::uint64_t members = std::max<std::int64_t>(merged.count / summaries_per_thread, 1);
+  constexpr int enough_threads = 1 << 17;  // to fill any GPU
+  const std::uint64_t members = std::max<std::int64_t>(
+      std::min(merged.count / summaries_per_thread, enough_threads / kept.count), 1);
   const int member_bits = std::min<int>(std::bit_width(members - 1), thread_bits);
   const bool results_are_neighbours = kept.strides[0] == 1;
   return {thread_bits - member_bits, member_bits, results_are_neighbours};

@@ -28,20 +28,9 @@ struct StridedAxes {
   std::int64_t extents[most] = {}, strides[most] = {};
 
   void add(std::int64_t extent, std::int64_t stride);
-
-  __host__ __device__ std::int64_t offset_of(std::uint64_t index) const {
-    std::int64_t offset = 0;
-    int axis = 0;
-    for (; axis < rank - 1; ++axis) {
-      const std::uint64_t rest = index / extents[axis];
-      offset += (index - rest * extents[axis]) * strides[axis];
-      index = rest;
-    }
-    return offset + index * strides[axis];
-  }
 };
 
-/// Result i merges the summaries at kept.offset_of(i) + merged.offset_of(j), for every j.
+/// There is a result for each index of the kept axes, from a summary for each of the merged ones.
 struct Merging {
   StridedAxes kept, merged;
 

@@ -5,7 +5,6 @@
 #include <cuda_runtime.h>
 
 #include <cstdint>
-#include <type_traits>
 
 #include "kernels/primitives/reduction/team.cuh"
 #include "kernels/primitives/reduction/tile.cuh"
@@ -18,6 +17,19 @@ struct Piece {
   int position, step;  // element i is at position + i · step along the tile's segment of the line
   float x[Size], dy[Size];
 };
+
+template <class T>
+__device__ __forceinline__ void unpack(const T* from, float (&to)[chunk_elements<T>]) {
+  const auto packed = *reinterpret_cast<const Vector<T, chunk_elements<T>>*>(from);
+#pragma unroll
+  for (int i = 0; i < chunk_elements<T>; ++i) to[i] = static_cast<float>(packed.values[i]);
+}
+
+template <class T>
+__device__ __forceinline__ void pack(const float (&from)[chunk_elements<T>], T* to) {
+  const auto rounded = round_to<T, chunk_elements<T>>(from);
+  copy_chunk(to, &rounded);  // or nvcc splits the store
+}
 
 /// An optional array with a value for each position along a line, such as a layer's scale.
 class Along {
@@ -43,6 +55,16 @@ class Along {
   float absent_;
 };
 
+/// The same where there is no array, at no cost.
+struct Ones {
+  template <int Size>
+  __device__ __forceinline__ Vector<float, Size> at(const Piece<Size>& /*piece*/) const {
+    Vector<float, Size> ones;
+    for (float& value : ones.values) value = 1;
+    return ones;
+  }
+};
+
 template <class T, int Inputs>
 class Share {
  public:
@@ -62,10 +84,18 @@ class Share {
         start_(is_columns() ? team.line() : tile.skew + team.line() * tile.length),
         step_bits_(is_columns() ? tile.tiling.teams.line_bits : 0) {}
 
-  /// An element of the line, and a different one for each member as far as they go.
+  /// The average of four of the line's elements: a guess at its mean that one outlier cannot spoil.
   __device__ __forceinline__ float sample() const {
-    return static_cast<float>(tile_.x[tile_.swizzled(place_of(min(member_, tile_.length - 1)))]);
+    const auto quarter = [&](int i) {
+      return element(min(member_ + i * members_, tile_.length - 1)) / 4;
+    };
+    return (quarter(0) + quarter(1)) + (quarter(2) + quarter(3));
   }
+  __device__ __forceinline__ float element(int position) const {
+    return static_cast<float>(tile_.x[tile_.swizzled(place_of(position))]);
+  }
+  /// Between the positions of a piece's elements.
+  __device__ __forceinline__ int step() const { return is_columns() ? members_ : 1; }
 
   /// Calls visit(piece) in the order of the positions.
   template <class Visit>
@@ -79,48 +109,31 @@ class Share {
     sweep<true>(visit);
   }
 
-  /// For tiling_with_pieces. Calls visit(piece, number), where the number is known at compile time.
-  template <int Pieces, class Visit>
-  __device__ __forceinline__ void rewrite_unrolled(const Visit& visit) const {
-#pragma unroll
-    for (int number = 0; number < Pieces; ++number) {
-      const int position = position_of_piece(number);
-      if (position >= tile_.length) continue;
-      visit_together<true>(position, [&](auto& piece) { visit(piece, number); });
-    }
-  }
-  __device__ __forceinline__ int position_of_piece(int number) const {
-    return (member_ + number * members_) * piece_elements;
-  }
-
  private:
-  using Packed = Vector<T, piece_elements>;
-  using Bits = std::conditional_t<sizeof(Packed) == 8, uint2, uint4>;  // or nvcc splits the access
+  static constexpr int chunk = chunk_elements<T>;  // a thread takes so many elements at a time
 
-  __device__ __forceinline__ bool is_columns() const {
-    return tile_.tiling.is_columns();
-  }
+  __device__ __forceinline__ bool is_columns() const { return tile_.tiling.is_columns(); }
   __device__ __forceinline__ int place_of(int position) const {
     return start_ + (position << step_bits_);
   }
 
   template <bool Writes, class Visit>
   __device__ __forceinline__ void sweep(const Visit& visit) const {
-    const int round = members_ * piece_elements;
+    const int round = members_ * chunk;
     int pieces_end = 0;
     if (is_columns()) {
       pieces_end = tile_.length & -round;
 #pragma unroll 1
       for (int at = member_; at < pieces_end; at += round) {
-        visit_apart<piece_elements, Writes>(at, visit);
+        visit_apart<chunk, Writes>(at, visit);
       }
     } else {  // | singly | aligned pieces ... | singly |
-      const int head = min(-start_ & (piece_elements - 1), tile_.length);
-      pieces_end = head + ((tile_.length - head) & -piece_elements);
+      const int head = min(-start_ & (chunk - 1), tile_.length);
+      pieces_end = head + ((tile_.length - head) & -chunk);
 #pragma unroll 1
       for (int at = member_; at < head; at += members_) visit_apart<1, Writes>(at, visit);
 #pragma unroll 1
-      for (int at = head + member_ * piece_elements; at < pieces_end; at += round) {
+      for (int at = head + member_ * chunk; at < pieces_end; at += round) {
         visit_together<Writes>(at, visit);
       }
     }
@@ -150,21 +163,12 @@ class Share {
 
   template <bool Writes, class Visit>
   __device__ __forceinline__ void visit_together(int position, const Visit& visit) const {
-    Piece<piece_elements> piece{position, 1};
+    Piece<chunk> piece{position, 1};
     const int place = tile_.swizzled(start_ + position);
     unpack(tile_.x + place, piece.x);
     if constexpr (Inputs == 2) unpack(tile_.dy + place, piece.dy);
     visit(piece);
-    if constexpr (Writes) {
-      const Packed rounded = round_to<T, piece_elements>(piece.x);
-      *reinterpret_cast<Bits*>(tile_.x + place) = reinterpret_cast<const Bits&>(rounded);
-    }
-  }
-
-  __device__ __forceinline__ static void unpack(const T* from, float* to) {
-    const Packed packed = *reinterpret_cast<const Packed*>(from);
-#pragma unroll
-    for (int i = 0; i < piece_elements; ++i) to[i] = static_cast<float>(packed.values[i]);
+    if constexpr (Writes) pack(piece.x, tile_.x + place);
   }
 
   const Tile<T, Inputs>& tile_;

@@ -4,10 +4,10 @@
 // where it was. It has `of_nothing()` and `merge(a, b)`. An operation is a struct with
 //
 //   inputs, Summary          how many tensors it reads, and its kind of summary
+//   look_up(line)            optional: loads what it will need, while the tile is on its way
 //   summarise(share)         the summary of one thread's elements
 //   finish(result, total)    for `run`: writes one result
-//   rewrite(share, total)    for `rewrite`: turns the elements into outputs, given their line's
-//   total
+//   rewrite(share, total)    for `rewrite`: turns elements into outputs, given their line's total
 #pragma once
 
 #include <cuda_runtime.h>
@@ -34,6 +34,11 @@ concept Finishes = requires {
 /// `summarise`.
 struct RewritesAtOnce {};
 
+template <class Op>
+__device__ __forceinline__ void look_up_if_needed(Op& op, std::int64_t line, const Tiling& tiling) {
+  if constexpr (requires { op.look_up(line); }) op.look_up(min(line, tiling.lines - 1));
+}
+
 __device__ __forceinline__ void follow_previous_grid() {
   ptx::wait_for_previous_grid();
   ptx::let_next_grid_start();
@@ -46,7 +51,9 @@ __global__ void __launch_bounds__(most_threads, 2)
     summarise_lines(Op op, Tiling tiling, Tensors tensors, typename Op::Summary* summaries) {
   auto* shared = dynamic_shared_memory<unsigned char>();
   const Team team(tiling.teams, shared + Op::inputs * tiling.tile_bytes);
+  const std::int64_t line = std::int64_t{blockIdx.x} * tiling.teams.lines() + team.line();
   follow_previous_grid();
+  look_up_if_needed(op, line, tiling);
 
   auto summary = Op::Summary::of_nothing();
   for (std::int64_t segment = blockIdx.y; segment < tiling.segments; segment += gridDim.y) {
@@ -60,12 +67,23 @@ __global__ void __launch_bounds__(most_threads, 2)
   }
   summary = team.merge_for_leader(summary);
 
-  const std::int64_t line = std::int64_t{blockIdx.x} * tiling.teams.lines() + team.line();
   if (team.member() != 0 || line >= tiling.lines) return;
   if constexpr (Finishes<Op>) {
     if (summaries == nullptr) return op.finish(line, summary);
   }
   summaries[blockIdx.y * tiling.lines + line] = summary;
+}
+
+__device__ __forceinline__ std::int64_t offset_of(const StridedAxes& axes, std::uint64_t index) {
+  std::int64_t offset = 0;
+  int axis = 0;
+#pragma unroll 1
+  for (; axis < axes.rank - 1; ++axis) {
+    const std::uint64_t rest = index / axes.extents[axis];
+    offset += (index - rest * axes.extents[axis]) * axes.strides[axis];
+    index = rest;
+  }
+  return offset + index * axes.strides[axis];
 }
 
 template <class Summary, class Finisher>
@@ -78,10 +96,19 @@ __global__ void merge_summaries(Finisher finisher, Merging merging, TeamShape te
 
   Summary total = Summary::of_nothing();
   if (exists && merging.merged.count > 0) {
-    const Summary* mine = summaries + merging.kept.offset_of(result);
+    const Summary* mine = summaries + offset_of(merging.kept, result);
+    constexpr int batch = 4;  // loads in flight
 #pragma unroll 1
-    for (std::int64_t i = team.member(); i < merging.merged.count; i += teams.members()) {
-      total = merge(total, mine[merging.merged.offset_of(i)]);
+    for (std::int64_t i = team.member(); i < merging.merged.count; i += batch * teams.members()) {
+      Summary loaded[batch];
+#pragma unroll
+      for (int slot = 0; slot < batch; ++slot) {
+        const std::int64_t which = i + slot * teams.members();
+        loaded[slot] = which < merging.merged.count ? mine[offset_of(merging.merged, which)]
+                                                    : Summary::of_nothing();
+      }
+#pragma unroll
+      for (const Summary& summary : loaded) total = merge(total, summary);
     }
   }
   total = team.merge_for_leader(total);
@@ -103,8 +130,10 @@ __global__ void __launch_bounds__(most_threads, 2)
 
   tile.request(tensors);
   const Share share(tile, team);
+  look_up_if_needed(op, share.line, tiling);
   auto total = Op::Summary::of_nothing();
   if (totals != nullptr && share.exists) total = totals[share.line];
+  tile.prefetch_ahead(tensors);
   tile.wait();
   if (totals == nullptr) total = team.merge_for_all(share.exists ? op.summarise(share) : total);
   if (share.exists) op.rewrite(share, total);

@@ -61,11 +61,14 @@ class Team {
     return shape_.cluster_blocks > 1 ? merge_across_cluster(mine) : mine;
   }
 
-  /// The same, but every member gets the same bits.
+  /// The same, but every member gets the same bits. It is also a barrier for the team.
   template <class Summary>
   __device__ __forceinline__ Summary merge_for_all(const Summary& mine) const {
     const Summary total = merge_for_leader(mine);
-    if (!shape_.needs_board()) return from_lane(total, threadIdx.x - member() * spacing());
+    if (!shape_.needs_board()) {
+      __syncwarp();
+      return from_lane(total, threadIdx.x - member() * spacing());
+    }
     float4& posted = board_[shape_.threads() + line()];
     if (member() == 0) posted = Words<Summary>(total).all;
     __syncthreads();
@@ -103,10 +106,19 @@ class Team {
       ptx::cluster_arrive_for_shared();
       ptx::cluster_wait();
       if (member() == 0) {
+        constexpr int batch = 4;  // loads in flight
 #pragma unroll 1
-        for (int rank = 0; rank < shape_.cluster_blocks; ++rank) {
-          const float4 theirs = ptx::load_from_block(&board_[threadIdx.x], rank);
-          total = merge(total, Words<Summary>(theirs).summary);
+        for (int first = 0; first < shape_.cluster_blocks; first += batch) {
+          const int count = shape_.cluster_blocks - first;
+          float4 theirs[batch] = {};
+#pragma unroll
+          for (int i = 0; i < batch; ++i) {
+            if (i < count) theirs[i] = ptx::load_from_block(&board_[threadIdx.x], first + i);
+          }
+#pragma unroll
+          for (int i = 0; i < batch; ++i) {
+            if (i < count) total = merge(total, Words<Summary>(theirs[i]).summary);
+          }
         }
       }
       ptx::cluster_arrive_for_shared();

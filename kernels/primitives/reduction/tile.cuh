@@ -9,6 +9,7 @@
 #include "kernels/primitives/reduction/tiling.hpp"
 #include "kernels/ptx/async_copy.cuh"
 #include "kernels/ptx/instruction_set.cuh"
+#include "kernels/ptx/prefetch.cuh"
 #include "kernels/vectors.cuh"
 
 namespace warpbook::reduction {
@@ -27,11 +28,37 @@ struct Tensors {
   bool are_aligned;
 };
 
+__device__ __forceinline__ void copy_chunk(void* to, const void* from) {
+  *static_cast<uint4*>(to) = *static_cast<const uint4*>(from);
+}
+
+/// Calls ask(copy), where copy(to, from) brings a chunk to shared memory. From sm_80 on it only
+/// starts to, and all of this call's copies form one group.
+template <class Ask>
+__device__ __forceinline__ void request_chunks(bool is_async, const Ask& ask) {
+  if constexpr (ptx::has_mma) {
+    if (is_async) {
+      ask([](void* to, const void* from) { ptx::copy_async(to, from, true); });
+      return ptx::copy_async_commit();
+    }
+  }
+  ask([](void* to, const void* from) { copy_chunk(to, from); });
+}
+
+/// Waits for all but this thread's newest `Pending` groups.
+template <int Pending>
+__device__ __forceinline__ void wait_for_chunks(bool is_async) {
+  if constexpr (ptx::has_mma) {
+    if (is_async) ptx::copy_async_wait<Pending>();
+  }
+}
+
 /// A place counts elements in shared memory, and an offset in global memory. Columns lie there as
-/// [position][line]. Rows lie as in the tensor, and start as far into a chunk as they do there.
+/// [position][line]. Rows lie as in the tensor, and start as far into a cache line as there.
 template <class T, int Inputs>
 struct Tile {
   static constexpr int chunk = chunk_elements<T>;
+  static constexpr int cache_line = cache_line_bytes / sizeof(T);
 
   const Tiling& tiling;
   T* x;
@@ -49,7 +76,7 @@ struct Tile {
         first_position(segment * tiling.segment_length),
         lines(min(tiling.lines - first_line, std::int64_t{tiling.teams.lines()})),
         length(min(tiling.length - first_position, std::int64_t{tiling.segment_length})),
-        skew(tiling.is_columns() ? 0 : first_offset_of_rows() & (chunk - 1)) {}
+        skew(tiling.is_columns() ? 0 : first_offset_of_rows() & (cache_line - 1)) {}
 
   /// Shuffles the chunks within each 128 bytes, so that small teams use different banks.
   __device__ __forceinline__ int swizzled(int place) const {
@@ -60,100 +87,134 @@ struct Tile {
   __device__ __forceinline__ void request(const Tensors& from) const {
     const T* from_x = static_cast<const T*>(from.x);
     const T* from_dy = static_cast<const T*>(from.dy);
-    const auto move_chunk = [&](int place, std::int64_t offset) {
-      request_chunk(x + place, from_x + offset);
-      if constexpr (Inputs == 2) request_chunk(dy + place, from_dy + offset);
-    };
-    move(from.are_aligned, move_chunk, [&](int place, std::int64_t offset) {
-      x[place] = from_x[offset];
-      if constexpr (Inputs == 2) dy[place] = from_dy[offset];
+    Walks mine = walks(from.are_aligned);
+    request_chunks(tiling.copies_async, [&](const auto& copy) {
+#pragma unroll 1
+      for (Walk walk = mine.chunks; walk.has(1); walk.advance()) {
+        copy(x + swizzled(walk.place), from_x + walk.offset);
+        if constexpr (Inputs == 2) copy(dy + swizzled(walk.place), from_dy + walk.offset);
+      }
     });
+    load_elements<8 / Inputs>(mine.elements, from_x, from_dy);
+    load_elements<1>(mine.elements, from_x, from_dy);
+  }
+
+  /// DRAM serves narrow strips badly. So each block asks L2, on behalf of later blocks, for a
+  /// stretch as large as its tile but in one piece. Together they cover the tensor.
+  __device__ __forceinline__ void prefetch_ahead(const Tensors& from) const {
+    constexpr int burst = dram_burst_bytes / sizeof(T);
+    if (tiling.prefetch_distance == 0) return;
+    const int size = length << tiling.teams.line_bits;
+    const std::int64_t first = first_line * tiling.length +
+                               (first_position << tiling.teams.line_bits) +
+                               tiling.prefetch_distance;
+    if (first + size > tiling.lines * tiling.length) return;
+#pragma unroll 1
+    for (int at = threadIdx.x * burst; at < size; at += blockDim.x * burst) {
+      ptx::prefetch(static_cast<const T*>(from.x) + first + at);
+      if constexpr (Inputs == 2) ptx::prefetch(static_cast<const T*>(from.dy) + first + at);
+    }
   }
 
   __device__ __forceinline__ void wait() const {
-    if constexpr (ptx::has_mma) {
-      if (tiling.copies_async) {
-        ptx::copy_async_commit();
-        ptx::copy_async_wait<0>();
-      }
-    }
+    wait_for_chunks<0>(tiling.copies_async);
     __syncthreads();
   }
 
   /// Waits for the block's threads to finish rewriting x, and copies it out.
   __device__ __forceinline__ void store(const Tensors& to) const {
     T* result = static_cast<T*>(to.result);
-    const auto move_chunk = [&](int place, std::int64_t offset) {
-      *reinterpret_cast<uint4*>(result + offset) = *reinterpret_cast<const uint4*>(x + place);
-    };
+    auto [chunks, elements] = walks(to.are_aligned);
     __syncthreads();
-    move(to.are_aligned, move_chunk,
-         [&](int place, std::int64_t offset) { result[offset] = x[place]; });
+#pragma unroll 1
+    for (; chunks.has(1); chunks.advance())
+      copy_chunk(result + chunks.offset, x + swizzled(chunks.place));
+#pragma unroll 1
+    for (; elements.has(1); elements.advance())
+      result[elements.offset] = x[swizzled(elements.place)];
   }
 
  private:
-  /// One thread's part of a copy: from `place` to `end`, in steps of the whole block.
+  /// One thread's part of a copy.
   struct Walk {
-    int place, end;
+    int place, step, end;
     std::int64_t offset, offset_step;
+
+    __device__ __forceinline__ bool has(int steps) const {
+      return place + (steps - 1) * step < end;
+    }
+    __device__ __forceinline__ void advance() {
+      place += step;
+      offset += offset_step;
+    }
+  };
+  struct Walks {
+    Walk chunks, elements;
   };
 
-  __device__ __forceinline__ void request_chunk(T* to, const T* from) const {
-    if constexpr (ptx::has_mma) {
-      if (tiling.copies_async) return ptx::copy_async(to, from, true);
+  /// A whole batch of loads is started before the first is needed.
+  template <int Batch>
+  __device__ __forceinline__ void load_elements(Walk& walk, const T* from_x,
+                                                const T* from_dy) const {
+#pragma unroll 1
+    while (walk.has(Batch)) {
+      const int first_place = walk.place;
+      T loaded[Batch][Inputs];
+#pragma unroll
+      for (int i = 0; i < Batch; ++i, walk.advance()) {
+        loaded[i][0] = from_x[walk.offset];
+        if constexpr (Inputs == 2) loaded[i][1] = from_dy[walk.offset];
+      }
+#pragma unroll
+      for (int i = 0; i < Batch; ++i) {
+        const int place = swizzled(first_place + i * walk.step);
+        x[place] = loaded[i][0];
+        if constexpr (Inputs == 2) dy[place] = loaded[i][1];
+      }
     }
-    *reinterpret_cast<uint4*>(to) = *reinterpret_cast<const uint4*>(from);
   }
 
   __device__ __forceinline__ std::int64_t first_offset_of_rows() const {
     return first_line * tiling.length + first_position;
   }
 
-  __device__ __forceinline__ Walk walk_rows(int unit, int begin, int end) const {
-    const int place = begin + threadIdx.x * unit;
-    return {place, end, first_offset_of_rows() - skew + place, blockDim.x * unit};
+  __device__ __forceinline__ Walks walks(bool is_aligned) const {
+    return tiling.is_columns() ? walks_of_columns(is_aligned) : walks_of_rows(is_aligned);
   }
 
-  __device__ __forceinline__ Walk walk_columns(int unit) const {
+  /// | a few elements | chunks ... | a few elements |
+  __device__ __forceinline__ Walks walks_of_rows(bool is_aligned) const {
+    const int thread = threadIdx.x;
+    const int threads = blockDim.x;
+    const int end = skew + lines * length;
+    const int chunks_begin = is_aligned ? min((skew + chunk - 1) & -chunk, end) : skew;
+    const int chunks_end = is_aligned ? max(chunks_begin, end & -chunk) : skew;
+    const int head = chunks_begin - skew;
+    const auto walk = [&](int place, int step, int until) {
+      return Walk{place, step, until, first_offset_of_rows() - skew + place, step};
+    };
+    // Counting from place 0 gives each warp whole cache lines.
+    const int first_chunk = thread * chunk < chunks_begin ? thread + threads : thread;
+    return {walk(first_chunk * chunk, threads * chunk, chunks_end),
+            walk(thread < head ? skew + thread : chunks_end + thread - head, threads,
+                 thread < head ? chunks_begin : end)};
+  }
+
+  /// All in chunks, or all in elements.
+  __device__ __forceinline__ Walks walks_of_columns(bool is_aligned) const {
+    const bool in_chunks = is_aligned && ((tiling.inner | tiling.teams.lines()) & (chunk - 1)) == 0;
     const int line_bits = tiling.teams.line_bits;
-    const int place = threadIdx.x * unit;
+    const int place = threadIdx.x * (in_chunks ? chunk : 1);
+    const int step = blockDim.x * (in_chunks ? chunk : 1);
     const int column = place & (tiling.teams.lines() - 1);
-    const std::uint64_t line = first_line + column;
-    const std::int64_t outer = line / tiling.inner;
+    const int end = column < lines ? length << line_bits : 0;
+    const std::int64_t line = first_line + column;
+    const std::int64_t outer = static_cast<std::uint64_t>(line) / tiling.inner;
     const std::int64_t row = outer * (tiling.length - 1) + first_position + (place >> line_bits);
-    return {place, column < lines ? length << line_bits : 0,
-            row * tiling.inner + std::int64_t(line),
-            (blockDim.x * unit >> line_bits) * tiling.inner};
-  }
-
-  template <class MoveChunk, class MoveElement>
-  __device__ __forceinline__ void move(bool is_aligned, const MoveChunk& move_chunk,
-                                       const MoveElement& move_element) const {
-    Walk chunks{}, elements{};
-    if (tiling.is_columns()) {
-      const bool in_chunks =
-          is_aligned && (tiling.inner | tiling.teams.lines()) % std::uint64_t{chunk} == 0;
-      chunks = elements = walk_columns(in_chunks ? chunk : 1);
-      (in_chunks ? elements.end : chunks.end) = 0;
-    } else {  // | elements | chunks ... | elements |
-      const int end = skew + lines * length;
-      const int chunks_begin = is_aligned && skew > 0 ? min(chunk, end) : skew;
-      const int chunks_end = is_aligned ? max(chunks_begin, end & -chunk) : skew;
-      const Walk head = walk_rows(1, skew, chunks_begin);
-      if (head.place < head.end) move_element(head.place, head.offset);
-      chunks = walk_rows(chunk, chunks_begin, chunks_end);
-      elements = walk_rows(1, chunks_end, end);
-    }
-#pragma unroll 1
-    for (; chunks.place < chunks.end; chunks.place += blockDim.x * chunk) {
-      move_chunk(swizzled(chunks.place), chunks.offset);
-      chunks.offset += chunks.offset_step;
-    }
-#pragma unroll 4
-    for (; elements.place < elements.end; elements.place += blockDim.x) {
-      move_element(swizzled(elements.place), elements.offset);
-      elements.offset += elements.offset_step;
-    }
+    const std::int64_t offset = row * tiling.inner + line;
+    const std::int64_t offset_step = (step >> line_bits) * tiling.inner;
+    return {{place, step, in_chunks ? end : 0, offset, offset_step},
+            {place, step, in_chunks ? 0 : end, offset, offset_step}};
   }
 };
 

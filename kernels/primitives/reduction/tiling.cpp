@@ -10,12 +10,16 @@ namespace {
 
 // A block loads, then computes, then stores. It is the other blocks of its multiprocessor that keep
 // memory busy meanwhile, so there should be room for several.
-constexpr int usual_tile_bytes = 32 << 10;  // of all inputs together
-constexpr int usual_threads = 256;
-constexpr int lone_tile_bytes = 48 << 10;   // up to here, one block is better than a cluster
-constexpr int roomy_tile_bytes = 56 << 10;  // beyond this, a block needs more threads
-constexpr int cache_line_bytes = 128;
-constexpr int sector_bytes = 32;
+constexpr int usual_tile_bytes = 32 << 10;     // of all inputs together
+constexpr int lone_tile_bytes = 56 << 10;      // up to here, one block is better than a cluster
+constexpr int largest_strip_tile = 108 << 10;  // beyond this, columns are quicker read twice
+static_assert(usual_tile_bytes <= lone_tile_bytes, "a tile of several rows must hold them whole");
+// Finding its place and merging cost a thread hundreds of instructions, so it needs plenty to do.
+constexpr int usual_threads = 128;
+constexpr int usual_bytes_per_thread = 320;
+constexpr int most_lines = 256;
+constexpr int streaming_strip_bytes = 256;  // wider ones would leave more summaries to merge
+constexpr int prefetch_bytes = 4 << 20;     // of each input: a small part of Hopper's L2
 constexpr int chunk_bytes = 16;
 constexpr int warp_threads = 32;
 constexpr int largest_cluster = 8;
@@ -36,9 +40,6 @@ std::int64_t line_count(const Lines& lines) {
 std::int64_t line_bytes(const Lines& lines) {
   return lines.view.length * element_bytes(lines.type) * lines.inputs;
 }
-int most_cluster_blocks(const Device& device) {
-  return device.has_wgmma ? largest_cluster : 1;
-}
 
 /// As many lines as fill a tile, unless that would leave multiprocessors idle. Columns need enough
 /// neighbours to make up `strip_bytes` of memory.
@@ -49,14 +50,14 @@ int lines_per_tile(const Lines& lines, int strip_bytes, const Device& device) {
     const std::int64_t strip = strip_bytes / element_bytes(lines.type);
     count = std::max(count, std::min(strip, power_of_two_above(lines.view.inner)));
   }
-  return std::min<std::int64_t>(count, usual_threads);
+  return std::min<std::int64_t>(count, most_lines);
 }
 
 /// Short rows whose length is a multiple of the banks' would all start in the same bank.
 void choose_swizzle(Tiling& tiling, int element_size) {
   const int chunk = chunk_bytes / element_size;
   const int all_banks = cache_line_bytes / element_size;
-  const int read_by_team = std::max(chunk, tiling.teams.members() * piece_elements);
+  const int read_by_team = tiling.teams.members() * chunk;
   if (tiling.is_columns() || tiling.length % chunk != 0 || read_by_team >= all_banks) return;
   const int period = std::max<std::int64_t>(all_banks, tiling.length & -tiling.length);
   tiling.swizzle_shift = log2_of(period / read_by_team);
@@ -74,64 +75,55 @@ Tiling cut(const Lines& lines, int tile_lines, std::int64_t segments, int thread
       std::min(tiling.length, round_up(ceil_div(tiling.length, segments), chunk));
   tiling.segments = ceil_div(tiling.length, tiling.segment_length);
 
-  const int useful_members = power_of_two_above(ceil_div(tiling.segment_length, piece_elements));
+  const int useful_members = power_of_two_above(ceil_div(tiling.segment_length, chunk));
   const int members = std::max(std::min(useful_members, threads / tile_lines),  //
                                ceil_div(warp_threads, tile_lines));
   tiling.teams = {log2_of(tile_lines), log2_of(members), tiling.inner > 1};
-  // A tile of rows may start in the middle of a chunk.
-  const int skew = tiling.is_columns() || tiling.length % chunk == 0 ? 0 : chunk;
+  const int room_for_skew = tiling.is_columns() ? 0 : cache_line_bytes;
   tiling.tile_bytes =
-      round_up((tile_lines * tiling.segment_length + skew) * element_size, cache_line_bytes);
+      round_up(tile_lines * tiling.segment_length * element_size, cache_line_bytes) + room_for_skew;
   choose_swizzle(tiling, element_size);
   tiling.copies_async = device.has_mma;
   return tiling;
 }
 
-std::optional<Tiling> as_cluster(Tiling tiling, int tiles, const Device& device) {
-  tiling.teams.cluster_blocks = tiling.segments;
-  const int bytes = tiles * tiling.tile_bytes + tiling.teams.board_bytes();
-  if (bytes > device.shared_bytes_per_block) return std::nullopt;
-  return tiling;
-}
-
 }  // namespace
 
+int most_cluster_blocks(const Device& device) {
+  return device.has_wgmma ? largest_cluster : 1;
+}
+
 Tiling streaming_tiling(const Lines& lines, const Device& device) {
-  const int tile_lines = lines_per_tile(lines, cache_line_bytes, device);
+  const int tile_lines = lines_per_tile(lines, streaming_strip_bytes, device);
   return cut(lines, tile_lines, ceil_div(tile_lines * line_bytes(lines), usual_tile_bytes),
              usual_threads, device);
 }
 
 std::optional<Tiling> on_chip_tiling(const Lines& lines, const Device& device) {
   const int most_blocks = most_cluster_blocks(device);
-  // Narrow strips of columns use memory less well, but that is better than reading twice.
-  int strip_bytes = cache_line_bytes;
-  const auto group_bytes = [&] {
-    return lines_per_tile(lines, strip_bytes, device) * line_bytes(lines);
-  };
-  while (strip_bytes > sector_bytes && group_bytes() > most_blocks * roomy_tile_bytes)
-    strip_bytes /= 2;
-  if (group_bytes() > most_blocks * device.shared_bytes_per_block) return std::nullopt;
+  int tile_lines = lines_per_tile(lines, cache_line_bytes, device);
+  if (tile_lines * line_bytes(lines) > most_blocks * lone_tile_bytes) {
+    tile_lines = lines_per_tile(lines, dram_burst_bytes, device);
+  }
+  const std::int64_t group_bytes = tile_lines * line_bytes(lines);
+  const int largest_tile =
+      lines.view.inner > 1 ? largest_strip_tile : device.shared_bytes_per_block;
+  if (group_bytes > most_blocks * largest_tile) return std::nullopt;
 
-  const int wanted = power_of_two_above(ceil_div(group_bytes(), usual_tile_bytes));
-  const int blocks = group_bytes() <= lone_tile_bytes ? 1 : std::min(wanted, most_blocks);
-  const int threads = group_bytes() / blocks > roomy_tile_bytes ? most_threads : usual_threads;
-  const Tiling tiling =
-      cut(lines, lines_per_tile(lines, strip_bytes, device), blocks, threads, device);
-  return as_cluster(tiling, lines.inputs, device);
-}
-
-std::optional<Tiling> tiling_with_pieces(const Lines& lines, int pieces, int stages,
-                                         const Device& device) {
-  if (lines.view.length % piece_elements != 0) return std::nullopt;
-  const std::int64_t members =
-      power_of_two_above(ceil_div(lines.view.length, pieces * piece_elements));
-  const int most_blocks = most_cluster_blocks(device);
-  if (members > most_blocks * most_threads) return std::nullopt;
-  const int threads = members > usual_threads ? most_threads : usual_threads;
-  const Tiling tiling = cut(lines, ceil_div<std::int64_t>(threads, members),
-                            ceil_div(members, threads), threads, device);
-  return as_cluster(tiling, stages * lines.inputs, device);
+  const int wanted = power_of_two_above(ceil_div(group_bytes, lone_tile_bytes));
+  const int blocks = std::min(wanted, most_blocks);
+  const int threads = power_of_two_above(ceil_div(group_bytes / blocks, usual_bytes_per_thread));
+  Tiling tiling =
+      cut(lines, tile_lines, blocks, std::clamp<int>(threads, usual_threads, most_threads), device);
+  tiling.teams.cluster_blocks = tiling.segments;
+  // Only if the blocks that it is meant for will come soon.
+  const int distance = prefetch_bytes / element_bytes(lines.type);
+  if (tiling.is_columns() && blocks > 1 && tiling.length * tiling.inner <= distance) {
+    tiling.prefetch_distance = distance;
+  }
+  const int bytes = lines.inputs * tiling.tile_bytes + tiling.teams.board_bytes();
+  if (bytes > device.shared_bytes_per_block) return std::nullopt;
+  return tiling;
 }
 
 }  // namespace warpbook::reduction

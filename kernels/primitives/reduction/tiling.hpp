@@ -22,11 +22,11 @@
 
 namespace warpbook::reduction {
 
-/// A thread takes so many elements at a time.
-inline constexpr int piece_elements = 4;
 /// The most that a reduction may remember about the elements that it has seen.
 inline constexpr int summary_bytes = 16;
 inline constexpr int most_threads = 512;
+inline constexpr int cache_line_bytes = 128;
+inline constexpr int dram_burst_bytes = 64;  // DRAM moves no less at a time
 
 /// How a block's threads form teams. Both counts are powers of two.
 struct TeamShape {
@@ -43,7 +43,9 @@ struct TeamShape {
   __host__ __device__ bool needs_board() const {
     return (across ? threads() : members()) > 32 || cluster_blocks > 1;
   }
-  int board_bytes() const { return needs_board() ? (threads() + lines()) * summary_bytes : 0; }
+  __host__ __device__ int board_bytes() const {
+    return needs_board() ? (threads() + lines()) * summary_bytes : 0;
+  }
 };
 
 struct Tiling {
@@ -55,6 +57,7 @@ struct Tiling {
   int tile_bytes = 0;                       // for each input
   int swizzle_shift = 0, swizzle_mask = 0;  // see Tile::swizzled
   bool copies_async = false;                // from sm_80 on
+  int prefetch_distance = 0;                // in elements, or none: see Tile::prefetch_ahead
 
   __host__ __device__ bool is_columns() const { return teams.across; }
 };
@@ -73,8 +76,6 @@ Tiling streaming_tiling(const Lines& lines, const Device& device);
 /// Nothing if they are too long for that.
 std::optional<Tiling> on_chip_tiling(const Lines& lines, const Device& device);
 
-/// The same for rows, where no thread gets more than so many pieces and `stages` tiles must fit.
-std::optional<Tiling> tiling_with_pieces(const Lines& lines, int pieces, int stages,
-                                         const Device& device);
+int most_cluster_blocks(const Device& device);
 
 }  // namespace warpbook::reduction
