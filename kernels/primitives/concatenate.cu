@@ -2,7 +2,9 @@
 //
 //   part 0   a a a     part 1   b b     whole   a a a b b
 //            a a a              b b             a a a b b
+#include <algorithm>
 #include <cstdint>
+#include <span>
 #include <string>
 
 #include "kernels/primitives/elementwise/skeleton.cuh"
@@ -13,27 +15,51 @@ namespace {
 
 using namespace elementwise;
 
-/// Some columns of a matrix, as an operand or an output. Bits is an unsigned integer.
+/// One launch copies so many parts. Each costs every chunk a few instructions.
+constexpr int most_parts = 4;
+
+/// Some columns of a matrix, which lie in one array or several, as an operand or an output. Bits is
+/// an unsigned integer.
 template <class Bits>
 struct Columns {
   using Value = Bits;
   static constexpr int width = chunk_elements<Bits>;
-  Bits* data;
-  std::int64_t pitch;
+  struct Part {
+    Bits* data;
+    std::int64_t pitch, first_col;
+  };
+  Part parts[most_parts];
+  int part_count = 0;
   Divisor count{1};
-  bool rows_are_aligned = false;
+  bool is_aligned = true;
 
   Columns on(const Piece& piece) const {
     const std::int64_t cols = piece.extents[1];
-    return {data + piece.corner[0] * pitch + piece.corner[1], pitch, Divisor(cols),
-            piece.extents[0] == 1 || (cols % width == 0 && pitch % width == 0)};
+    Columns within{{}, 0, Divisor(cols)};
+    for (const auto& [data, pitch, first_col] : std::span(parts, part_count)) {
+      const std::int64_t skipped = std::max<std::int64_t>(piece.corner[1] - first_col, 0);
+      const std::int64_t first = first_col + skipped - piece.corner[1];
+      if (skipped >= pitch || first >= cols) continue;
+      Bits* const corner = data + piece.corner[0] * pitch + skipped;
+      within.parts[within.part_count++] = {corner, pitch, first};
+      within.is_aligned &= is_chunk_aligned(corner) && first % width == 0 &&
+                           (piece.extents[0] == 1 || (cols % width == 0 && pitch % width == 0));
+    }
+    return within;
   }
-  bool takes_chunks() const { return rows_are_aligned && is_chunk_aligned(data); }
+  bool takes_chunks() const { return is_aligned; }
 
   template <int Width>
   __device__ __forceinline__ Vector<Bits, Width>& at(unsigned index) const {
     const auto [row, col] = count.divide(index);
-    return *reinterpret_cast<Vector<Bits, Width>*>(data + row * pitch + col);
+    Bits* element = nullptr;
+#pragma unroll
+    for (int i = 0; i < most_parts; ++i) {
+      const int in_part = col - static_cast<int>(parts[i].first_col);
+      if (i > 0 && (i >= part_count || in_part < 0)) break;
+      element = parts[i].data + row * parts[i].pitch + in_part;
+    }
+    return *reinterpret_cast<Vector<Bits, Width>*>(element);
   }
 
   template <int Width>
@@ -67,16 +93,23 @@ void copy_parts(const ConcatProblem& problem, const std::vector<Pointer>& parts,
                    std::to_string(problem.parts.size()) + " parts");
   }
   if (view.outer == 0) return;
-  Columns<Bits> in_whole{bits(whole), view.length * view.inner};
-  for (std::size_t i = 0; i < parts.size(); ++i) {
-    const std::int64_t cols = element_count(problem.parts[i]) / view.outer;
-    if (cols == 0) continue;
+  std::int64_t copied_cols = 0;
+  for (std::size_t i = 0; i < parts.size();) {
+    Columns<Bits> apart{};
+    std::int64_t cols = 0;
+    for (; i < parts.size() && apart.part_count < most_parts; ++i) {
+      const std::int64_t part_cols = element_count(problem.parts[i]) / view.outer;
+      if (part_cols == 0) continue;
+      require_array(parts[i], "a part");
+      apart.parts[apart.part_count++] = {bits(parts[i]), part_cols, cols};
+      cols += part_cols;
+    }
+    if (cols == 0) return;
     require_array(whole, "the whole");
-    require_array(parts[i], "a part");
-    const Columns<Bits> part{bits(parts[i]), cols};
-    apply(Unchanged{}, {view.outer, cols}, stream, into_whole ? in_whole : part,
-          into_whole ? part : in_whole);
-    in_whole.data += cols;
+    const Columns<Bits> together{{{bits(whole) + copied_cols, view.length * view.inner, 0}}, 1};
+    apply(Unchanged{}, {view.outer, cols}, stream, into_whole ? together : apart,
+          into_whole ? apart : together);
+    copied_cols += cols;
   }
 }
 

@@ -199,7 +199,7 @@ void check_random_shapes(Seed first, Seed end) {
     };
     check_broadcast({all_arithmetic[dice(0, 5)], some_axes(), some_axes(), type}, misalignment());
 
-    ConcatProblem joined{std::vector(dice(1, 3), whole), dice(0, whole.size() - 1), type};
+    ConcatProblem joined{std::vector(dice(1, 6), whole), dice(0, whole.size() - 1), type};
     for (Extents& part : joined.parts) part[joined.axis] = dice(0, 9);
     check_concatenation(joined, misalignment());
 
@@ -310,6 +310,13 @@ TEST_CASE("conversion rounds to the nearest, and keeps Inf and NaN", "[elementwi
         check_close(target, rounded(values, to));
       }
     }
+  }
+}
+
+TEST_CASE("concatenation of more parts than one launch takes", "[elementwise]") {
+  for (const DataType type : {DataType::fp32, DataType::fp16}) {
+    check_concatenation({{{5, 8}, {5, 0}, {5, 24}, {5, 8}, {5, 16}, {5, 40}, {5, 0}}, 1, type}, 0);
+    check_concatenation({{{16}, {8}, {32}, {9}, {3}, {8}}, 0, type}, 0);
   }
 }
 
