@@ -70,12 +70,12 @@ struct Columns {
     at<Width>(index) = chunk;
   }
 
-  template <int Width>
-  struct Reader : ChunkQueue<Vector<Bits, Width>> {
+  template <int Width, int Slots>
+  struct Reader : ChunkQueue<Vector<Bits, Width>, Slots> {
     const Columns& operand;
 
     __device__ explicit Reader(const Columns& source)
-        : ChunkQueue<Vector<Bits, Width>>{}, operand(source) {}
+        : ChunkQueue<Vector<Bits, Width>, Slots>{}, operand(source) {}
     __device__ __forceinline__ void load(int slot, unsigned index, bool is_present) {
       if (is_present) this->chunks[slot] = operand.at<Width>(index);
     }

@@ -20,16 +20,16 @@ namespace warpbook::elementwise {
 
 using depthwise::Packed;
 
-/// The part of a Reader that streams through an array, several loads ahead.
-template <class Chunk>
+/// The part of a Reader that streams through an array, `Slots` loads at a time.
+template <class Chunk, int Slots>
 struct ChunkQueue {
-  Chunk chunks[loads_in_flight];
+  Chunk chunks[Slots];
 
   __device__ __forceinline__ void gather(unsigned /*index*/) {}
   /// Registers cannot be indexed, so the chunks move up instead.
   __device__ __forceinline__ void advance() {
 #pragma unroll
-    for (int slot = 1; slot < loads_in_flight; ++slot) chunks[slot - 1] = chunks[slot];
+    for (int slot = 1; slot < Slots; ++slot) chunks[slot - 1] = chunks[slot];
   }
 };
 
@@ -45,8 +45,8 @@ struct Dense {
   }
   bool takes_chunks() const { return is_chunk_aligned(data); }
 
-  template <int Width>
-  struct Reader : ChunkQueue<Packed<T, Width>> {
+  template <int Width, int Slots>
+  struct Reader : ChunkQueue<Packed<T, Width>, Slots> {
     const T* data;
 
     __device__ explicit Reader(const Dense& operand) : data(operand.data) {}
@@ -114,7 +114,7 @@ struct Gathered {
     }
   }
 
-  template <int Width>
+  template <int Width, int Slots>
   struct Reader {
     const Gathered& operand;
     Factors<Arrays> held[Width];
@@ -181,6 +181,11 @@ struct Gathered {
     }
   };
 };
+
+template <class Operand>
+inline constexpr bool is_gathered = false;
+template <class T, int Arrays>
+inline constexpr bool is_gathered<Gathered<T, Arrays>> = true;
 
 /// One or more arrays of one shape, which is broadcast to the output's by NumPy's rule. The
 /// function gets a float from one array, and Factors from several.

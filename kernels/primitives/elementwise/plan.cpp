@@ -64,7 +64,7 @@ Walk walk_of(int first, int chunks, int step, int steps, int segment) {
 
 Walk walk_in_chunks(const Piece& piece, const std::vector<Extents>& repeated, int width) {
   const int chunks = element_count(piece.extents) / width;
-  if (repeated.empty()) return walk_of(0, chunks, block_threads, loads_in_flight, 1);
+  if (repeated.empty()) return walk_of(0, chunks, block_threads, 1, 1);
 
   constexpr int least_step = 32;        // a warp's chunks should be neighbours
   constexpr int sector_chunks = 2;      // and no two warps should write the same 32 bytes

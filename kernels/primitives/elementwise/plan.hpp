@@ -10,7 +10,8 @@
 namespace warpbook::elementwise {
 
 inline constexpr int block_threads = 256;
-/// How many loads of each operand a thread starts before it waits for the first.
+/// With a broadcast operand a thread takes several chunks, and starts so many loads before it waits
+/// for the first. Without, it takes one chunk: memory is then swept in order, which is faster.
 inline constexpr int loads_in_flight = 4;
 
 /// A stretch of the output that is short enough for a kernel to index in 32 bits.

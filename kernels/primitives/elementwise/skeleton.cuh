@@ -57,7 +57,7 @@ __device__ __forceinline__ void apply_to_chunk(const Function& function, const T
   output.store(index, results);
 }
 
-template <int Width, class Function, class Target, class... Readers>
+template <int Width, int Slots, class Function, class Target, class... Readers>
 __device__ __forceinline__ void take_steps(const Walk& walk, int thread, const Function& function,
                                            const Target& output, Readers... readers) {
   if (thread >= walk.threads) return;
@@ -72,9 +72,9 @@ __device__ __forceinline__ void take_steps(const Walk& walk, int thread, const F
 
 #pragma unroll 1
   for (int done = 0; done < steps; ++done, index += stride) {
-    if (done % loads_in_flight == 0) {
+    if (done % Slots == 0) {
 #pragma unroll
-      for (int slot = 0; slot < loads_in_flight; ++slot) {
+      for (int slot = 0; slot < Slots; ++slot) {
         (readers.load(slot, index + slot * stride, done + slot < steps), ...);
       }
     }
@@ -93,14 +93,15 @@ __global__ void __launch_bounds__(block_threads)
   ptx::wait_for_previous_grid();
   ptx::let_next_grid_start();
   constexpr int width = Target::width;
+  constexpr int slots = (is_gathered<Operands> || ...) ? loads_in_flight : 1;
   const int block = Way == Order::forwards ? blockIdx.x : gridDim.x - 1 - blockIdx.x;
   const int thread = block * block_threads + threadIdx.x;
   if (thread < plan.chunks.threads) {
-    take_steps<width>(plan.chunks, thread, function, output,
-                      typename Operands::template Reader<width>(operands)...);
+    take_steps<width, slots>(plan.chunks, thread, function, output,
+                             typename Operands::template Reader<width, slots>(operands)...);
   } else {
-    take_steps<1>(plan.elements, thread - plan.chunks.threads, function, output,
-                  typename Operands::template Reader<1>(operands)...);
+    take_steps<1, slots>(plan.elements, thread - plan.chunks.threads, function, output,
+                         typename Operands::template Reader<1, slots>(operands)...);
   }
 }
 
