@@ -4,6 +4,7 @@
 
 #include "kernels/gemm/tensor_map.hpp"
 #include "kernels/gemm/wgmma_boxes.cuh"
+#include "kernels/gemm/wgmma_residual.cuh"
 
 namespace warpbook::wgmma {
 
@@ -24,7 +25,8 @@ struct Destination {
 
   Destination(const Output<T>& output, int batch)
       : output(output),
-        by_tma(output.is_plain() && output.vector_width >= chunk_elements<T>),
+        by_tma(!is_smooth(output.activation) && output.vector_width >= chunk_elements<T> &&
+               is_chunk_aligned(output.residual)),
         in_runs(sizeof(T) == 2 && output.row_stride == 1 && output.column_stride > 1 &&
                 (reinterpret_cast<std::uintptr_t>(output.data) / sizeof(T) | output.column_stride |
                  output.first_row | output.rows) %
@@ -40,6 +42,7 @@ struct Destination {
   __device__ void prefetch() const {
     if (by_tma) ptx::prefetch_tensor_map(map);
   }
+  __device__ bool has_boxed_residual() const { return output.residual && by_tma; }
 };
 
 /// Belongs to one warpgroup, which brings its own two boxes.
@@ -49,21 +52,30 @@ class Epilogue {
   __device__ Epilogue(const Destination<T>& destination, OutputBox<T>* boxes, int consumer)
       : destination_(destination), boxes_(boxes), barrier_(first_epilogue_barrier + consumer) {}
 
+  /// The warpgroup is about to multiply this part of the output.
+  template <int Rows, int Columns>
+  __device__ __forceinline__ void expect(const TileCorner& corner) const {
+    if (destination_.has_boxed_residual())
+      prefetch_residual<Rows, Columns>(destination_.output, corner);
+  }
+
   template <int Fragments>
   __device__ __forceinline__ void store_slab(float (&sums)[Fragments][4], const TileCorner& slab) {
     const Output<T>& output = destination_.output;
     if (output.bias) add_bias(sums, output, slab);
-    if (!output.is_plain()) return store_by_threads(sums, slab);
+    if (!output.is_plain() && !destination_.by_tma) return store_by_threads(sums, slab);
 #pragma unroll
     for (int next = 0; next < Fragments; next += box_fragments<T>) {
       // If boxes do not divide the width, the last one overlaps the one before.
       const int first = min(next, Fragments - box_fragments<T>);
       const TileCorner corner{slab.batch, slab.row, slab.column + first * fragment_columns};
+      OutputBox<T>& box = boxes_.take();
+      if (output.residual)
+        add_residual(&sums[first], next - first, output, corner, box, boxes_.warp_row());
       if (output.activation != Activation::none) {  // doing it twice in an overlap does no harm
 #pragma unroll
         for (int j = 0; j < box_fragments<T>; ++j) rectify<4>(sums[first + j], output.activation);
       }
-      OutputBox<T>& box = boxes_.take();
       if (destination_.in_runs) {
         store_transposed(box, &sums[first], corner);
       } else {
@@ -85,8 +97,8 @@ class Epilogue {
     return threadIdx.x % warp_threads;
   }
 
-  /// A residual wants to be read in whole rows, and GELU is too long to unroll for every sum. So
-  /// the sums cross the box as floats, and threads finish and store them four at a time.
+  /// For GELU, which is too long to unroll for every sum, and a residual that is not in whole
+  /// chunks. The sums cross the box as floats, and threads finish and store them four at a time.
   template <int Fragments>
   __device__ __forceinline__ void store_by_threads(float (&sums)[Fragments][4],
                                                    const TileCorner& slab) {

@@ -88,6 +88,11 @@ __device__ __forceinline__ void consume(typename C::Shared& shared, int consumer
   unsigned position = 0;
   for (int index = blockIdx.x + (C::in_turns ? consumer * blocks : 0); index < grid.count();
        index += C::in_turns ? 2 * blocks : blocks) {
+    if constexpr (std::is_same_v<Target, Destination<typename C::Element>>) {
+      const TileCorner next = grid.corner(index);
+      epilogue.template expect<C::slabs * slab_rows, C::columns>(
+          {next.batch, next.row + first_row, next.column});
+    }
     if (C::in_turns && index >= blocks) {  // the other consumer has the tile before
       position += loader.steps_of(grid.corner(index - blocks));
       wait_for_turn(consumer);

@@ -66,6 +66,15 @@ TEST_CASE("each mma tile has each of its epilogues", "[checked]") {
     check_plans(plans(type, Layout::nchw), {.with_bias = true, .activation = Activation::relu});
 }
 
+TEST_CASE("each wgmma tile brings a residual in through its boxes", "[checked][racecheck]") {
+  if (!why_unavailable(MainLoop::wgmma, DataType::fp16).empty()) return;
+  const ConvShape ragged{2, 8, 8, 9, 136, 1, 1};  // the last box is cut both ways
+  const DataType type = GENERATE(DataType::fp16, DataType::fp32);
+  check_plans(ConvPlan::all({ragged, type, Layout::nhwc},
+                            {.algorithm = "implicit_gemm", .main_loop = MainLoop::wgmma}),
+              fused(Activation::relu));
+}
+
 TEST_CASE("no activation hides a NaN") {
   const Activation activation = GENERATE(from_range(all_activations));
   const ConvProblem problem{{1, 1, 1, 1, 1, 1, 1}};
