@@ -8,6 +8,7 @@ namespace {
 
 using namespace elementwise;
 
+template <class T>
 struct AnyNonlinearity : Choice {
   Nonlinearity function;
   float slope;
@@ -24,7 +25,7 @@ struct AnyNonlinearity : Choice {
       case Nonlinearity::sigmoid:
         return use(nonlinear::Sigmoid{});
       case Nonlinearity::tanh:
-        return use(nonlinear::Tanh{});
+        return use(std::conditional_t<sizeof(T) == 2, nonlinear::ShortTanh, nonlinear::Tanh>{});
       case Nonlinearity::gelu:
         return use(nonlinear::Gelu{});
       default:
@@ -45,7 +46,7 @@ void run_activation(const ActivationProblem& problem, cudaStream_t stream, void*
                     Pointers... inputs) {
   with_element_type(problem.type, [&](auto element) {
     using T = decltype(element);
-    apply(AnyNonlinearity{{}, problem.function, problem.slope}, {problem.count}, stream,
+    apply(AnyNonlinearity<T>{{}, problem.function, problem.slope}, {problem.count}, stream,
           Output<T>(output), Dense<T>(inputs)...);
   });
 }

@@ -8,6 +8,7 @@
 #include <numbers>
 
 #include "kernels/activation.cuh"
+#include "kernels/ptx/exp2.cuh"
 
 namespace warpbook::nonlinear {
 
@@ -62,6 +63,16 @@ struct Sigmoid {
 struct Tanh {
   __device__ float operator()(float x) const { return tanhf(x); }
   __device__ float operator()(float y, float dy) const { return dy * fmaf(-y, y, 1); }
+};
+
+/// Right to four digits, which is more than 16 bits hold, in half of tanhf's instructions.
+struct ShortTanh : Tanh {
+  using Tanh::operator();
+  __device__ float operator()(float x) const {
+    constexpr float nearly_straight = 1.0F / 128;  // below this, the formula would cancel
+    const float formula = 1 - __fdividef(2, 1 + ptx::exp2(2 * std::numbers::log2e_v<float> * x));
+    return fabsf(x) < nearly_straight ? x : formula;
+  }
 };
 
 struct Gelu {

@@ -69,7 +69,6 @@ Trial prelu(const Extents& extents, Operands& make) {
           }};
 }
 
-/// The library makes two calls of it, but x and dy count once, since one call could do.
 Trial prelu_gradients(const Extents& extents, Operands& make) {
   const PreluProblem problem{as_images(extents), make.type(), make.layout()};
   const std::int64_t count = extents[1];
@@ -78,11 +77,10 @@ Trial prelu_gradients(const Extents& extents, Operands& make) {
   const Tensor dx = make.output(extents);
   const Tensor slopes = make.parameters(count);
   const Tensor grad_slopes = make.float_output(count);
-  void* workspace = make.workspace(prelu_slope_gradient_workspace_bytes(problem));
+  void* workspace = make.workspace(prelu_gradients_workspace_bytes(problem));
   return {[=](cudaStream_t stream) {
-            prelu_backward(problem, x.data(), slopes.floats(), dy.data(), dx.data(), stream);
-            prelu_slope_gradient(problem, x.data(), dy.data(), grad_slopes.floats(), workspace,
-                                 stream);
+            warpbook::prelu_gradients(problem, x.data(), slopes.floats(), dy.data(), dx.data(),
+                                      grad_slopes.floats(), workspace, stream);
           },
           [=]() -> Expectations {
             const Values slope = slope_of_each(slopes, extents);
