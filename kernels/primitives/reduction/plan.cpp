@@ -12,6 +12,7 @@ namespace {
 
 /// Enough to keep memory busy. More would only leave more summaries to merge.
 constexpr int blocks_per_multiprocessor = 6;
+constexpr int threads_per_multiprocessor = 2 * most_threads;  // what the registers allow
 
 /// Drops axes of extent 1 and joins neighbours of one kind. At least one reduced axis is left.
 std::vector<Axis> simplified(const std::vector<Axis>& axes) {
@@ -73,7 +74,9 @@ Plan::Plan(const std::vector<Axis>& given_axes, DataType type, int inputs) : typ
   }
   if (!is_empty) {
     tiling = streaming_tiling({around_axis(extents_of(axes), longest), type, inputs}, device);
-    const int blocks_at_once = blocks_per_multiprocessor * device.multiprocessors;
+    const int resident =
+        std::min(blocks_per_multiprocessor, threads_per_multiprocessor / tiling.teams.threads());
+    const int blocks_at_once = resident * device.multiprocessors;
     parts = std::clamp<std::int64_t>(blocks_at_once / tiling.groups, 1, tiling.segments);
   }
 

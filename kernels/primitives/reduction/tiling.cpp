@@ -95,8 +95,10 @@ int most_cluster_blocks(const Device& device) {
 
 Tiling streaming_tiling(const Lines& lines, const Device& device) {
   const int tile_lines = lines_per_tile(lines, streaming_strip_bytes, device);
-  return cut(lines, tile_lines, ceil_div(tile_lines * line_bytes(lines), usual_tile_bytes),
-             usual_threads, device);
+  const std::int64_t segments = ceil_div(tile_lines * line_bytes(lines), usual_tile_bytes);
+  // Each block leaves a summary for each column, so long columns do better with fewer, larger ones.
+  const bool is_large = lines.view.inner > 1 && segments > 1;
+  return cut(lines, tile_lines, segments, is_large ? 2 * usual_threads : usual_threads, device);
 }
 
 std::optional<Tiling> on_chip_tiling(const Lines& lines, const Device& device) {
