@@ -136,8 +136,8 @@ struct Extreme {
 
 /// A tensor's pointer may be null only if it is empty.
 void check_pointers(const Plan& plan, const void* input, const void* output) {
-  if (plan.parts > 0) require(input, "the input");
-  if (plan.merging.kept.count > 0) require(output, "the output");
+  if (plan.parts > 0) require_array(input, "the input");
+  if (plan.merging.kept.count > 0) require_array(output, "the output");
 }
 
 Plan plan_for(const ReduceProblem& problem) {
@@ -230,7 +230,7 @@ void prelu_slope_gradient(const PreluProblem& problem, const void* input, const 
                           float* grad_slopes, void* workspace, cudaStream_t stream) {
   const Plan plan = plan_for(problem);
   check_pointers(plan, input, grad_slopes);
-  if (plan.parts > 0) require(grad_output, "the output's gradient");
+  if (plan.parts > 0) require_array(grad_output, "the output's gradient");
   run(plan, SlopeGradient{grad_slopes}, {input, grad_output}, workspace, stream);
 }
 

@@ -113,8 +113,8 @@ void softmax_forward(const SoftmaxProblem& problem, const void* input, void* out
                      void* workspace, cudaStream_t stream) {
   const RewritePlan plan = plan_for<Softmax>(problem);
   if (element_count(problem.extents) == 0) return;
-  require(input, "the input");
-  require(output, "the output");
+  require_array(input, "the input");
+  require_array(output, "the output");
   rewrite(plan, Softmax{problem.is_log}, {input, nullptr, output}, workspace, stream);
 }
 
@@ -122,9 +122,9 @@ void softmax_backward(const SoftmaxProblem& problem, const void* output, const v
                       void* grad_input, void* workspace, cudaStream_t stream) {
   const RewritePlan plan = plan_for<SoftmaxGradient>(problem);
   if (element_count(problem.extents) == 0) return;
-  require(output, "the output");
-  require(grad_output, "the output's gradient");
-  require(grad_input, "the input's gradient");
+  require_array(output, "the output");
+  require_array(grad_output, "the output's gradient");
+  require_array(grad_input, "the input's gradient");
   rewrite(plan, SoftmaxGradient{problem.is_log}, {output, grad_output, grad_input}, workspace,
           stream);
 }

@@ -107,8 +107,9 @@ TEST_CASE("wgrad takes groups, and strides that skip pixels", "[wgrad]") {
 TEST_CASE("wgrad of first layers", "[wgrad]") {
   if (!can_run_or_warn(MainLoop::wgmma)) return;
   const ConvShape many_tiles{5, 1, 17, 33, 8, 2, 1};
-  const ConvShape many_chunks{1, 7, 20, 50, 72, 2, 5, {1, 3}, {0, 1}, {2, 1}};
-  for (const ConvShape& shape : {stem, many_tiles, many_chunks})
+  const ConvShape many_chunks{1, 7, 17, 34, 72, 2, 5, {1, 2}, {0, 1}};
+  const ConvShape dilated{1, 3, 20, 17, 8, 2, 2, {1, 1}, {0, 0}, {2, 1}};
+  for (const ConvShape& shape : {stem, many_tiles, many_chunks, dilated})
     check_plans(plans_named("few channels", wgrad_of(shape)), integers);
   check_plans(plans_named("few channels", wgrad_of(stem, DataType::bf16, Layout::nchw)));
 }

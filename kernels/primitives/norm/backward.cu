@@ -232,11 +232,11 @@ void norm_backward(const NormProblem& problem, const NormBackwardTensors& tensor
     clear(tensors.grad_scale, problem.parameter_count(), stream);
     return clear(tensors.grad_shift, problem.parameter_count(), stream);
   }
-  require(tensors.input, "the input");
-  require(tensors.grad_output, "the output's gradient");
-  require(tensors.grad_input, "the input's gradient");
-  require(tensors.saved_mean, "the saved mean");
-  require(tensors.saved_inverse_deviation, "the saved inverse deviation");
+  require_array(tensors.input, "the input");
+  require_array(tensors.grad_output, "the output's gradient");
+  require_array(tensors.grad_input, "the input's gradient");
+  require_array(tensors.saved_mean, "the saved mean");
+  require_array(tensors.saved_inverse_deviation, "the saved inverse deviation");
   const auto differentiate =
       has_channel_statistics(problem) ? differentiate_channels : differentiate_lines;
   differentiate(problem, tensors, {problem, workspace}, stream);

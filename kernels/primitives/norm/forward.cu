@@ -225,8 +225,8 @@ void check_running_statistics(const NormProblem& problem, const RunningStatistic
   if (problem.kind == NormKind::layer) {
     if (running.are_wanted()) throw BadInput("layer normalisation has no running statistics");
   } else if (problem.frozen) {
-    require(running.means, "the running mean of a frozen normalisation");
-    require(running.variances, "the running variance of a frozen normalisation");
+    require_array(running.means, "the running mean of a frozen normalisation");
+    require_array(running.variances, "the running variance of a frozen normalisation");
   } else if (running.variances != nullptr && problem.shape.size() == problem.group_count()) {
     throw BadInput("a running variance needs groups of more than one element");
   }
@@ -249,8 +249,8 @@ void norm_forward(const NormProblem& problem, const NormForwardTensors& tensors,
     clear(tensors.saved_mean, problem.group_count(), stream);
     return clear(tensors.saved_inverse_deviation, problem.group_count(), stream);
   }
-  require(tensors.input, "the input");
-  require(tensors.output, "the output");
+  require_array(tensors.input, "the input");
+  require_array(tensors.output, "the output");
   const RunningStatistics running{tensors.running_mean, tensors.running_variance, problem.momentum};
   check_running_statistics(problem, running);
   const auto normalise = has_channel_statistics(problem) ? normalise_channels : normalise_lines;

@@ -114,10 +114,6 @@ AxisView planes_of(const ImageShape& shape, Layout layout) {
   return {shape.batch, pixels, shape.channels};
 }
 
-void require(const void* pointer, const char* name) {
-  if (pointer == nullptr) throw BadInput(std::string(name) + " is null");
-}
-
 void check_workspace(const void* workspace, std::size_t bytes) {
   if (bytes == 0) return;
   if (workspace == nullptr) {

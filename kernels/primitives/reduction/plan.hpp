@@ -72,8 +72,6 @@ std::vector<Axis> all_but_channels(const ImageShape& shape, Layout layout);
 /// The view in which each line is one channel of one image.
 AxisView planes_of(const ImageShape& shape, Layout layout);
 
-/// Throws BadInput if a pointer that is needed is null.
-void require(const void* pointer, const char* name);
 /// Throws BadInput unless the workspace can hold so many bytes of summaries.
 void check_workspace(const void* workspace, std::size_t bytes);
 

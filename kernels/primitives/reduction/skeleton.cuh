@@ -21,6 +21,7 @@
 #include "kernels/launch.cuh"
 #include "kernels/primitives/reduction/plan.hpp"
 #include "kernels/primitives/reduction/share.cuh"
+#include "kernels/primitives/require.hpp"
 #include "kernels/ptx/barriers.cuh"
 
 namespace warpbook::reduction {
