@@ -13,6 +13,11 @@ list(FILTER sources EXCLUDE REGEX "/commands/(exercise|grade)\\.cpp$") # see exe
 add_executable(warpbook)
 warpbook_sources(warpbook ${sources})
 target_link_libraries(warpbook PRIVATE warpbook_tuning warpbook_trial warpbook_io fmt::fmt CLI11::CLI11)
+# Parsing a dozen flags takes no time, and optimising CLI11 takes a quarter of a minute.
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+
+add_subdirectory(classify)
+add_subdirectory(train)
 
 add_subdirectory(bench)
 target_link_libraries(warpbook PRIVATE warpbook_bench warpbook_sanitize)

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
+#include <array>
 #include <cctype>
 #include <cstdio>
 #include <exception>
@@ -14,6 +15,7 @@
 
 #include "cli/build_facts.hpp"
 #include "cli/commands/bench.hpp"
+#include "cli/commands/classify.hpp"
 #include "cli/commands/conv.hpp"
 #include "cli/commands/doctor.hpp"
 #include "cli/commands/list.hpp"
@@ -21,6 +23,7 @@
 #include "cli/commands/sanitize.hpp"
 #include "cli/commands/tour.hpp"
 #include "cli/commands/traffic.hpp"
+#include "cli/commands/train.hpp"
 #include "cli/paths.hpp"
 #include "common/errors.hpp"
 #include "kernels/conv/algorithms.hpp"
@@ -122,8 +125,10 @@ void add_choice(CLI::App& command, const std::string& flag, Target& target, cons
 CLI::App* add_bench(CLI::App& app, BenchOptions& options) {
   CLI::App* command =
       app.add_subcommand("bench", "Time layers against cuDNN, or GEMM against cuBLAS");
-  command->footer("See docs/bench.md and docs/bench-primitives.md.");
-  command->add_option("TABLE", options.table, "FILE.csv, gemm, primitives, or resnet50, vgg16, ...")
+  command->footer("See docs/bench.md, docs/bench-primitives.md and docs/classify.md.");
+  command
+      ->add_option("TABLE", options.table,
+                   "FILE.csv, gemm, primitives, inference, or resnet50, vgg16, ...")
       ->required();
   add_choice(*command, "--dtype", options.type, all_data_types, "The default is fp32");
   add_choice(*command, "--layout", options.layout, all_layouts,
@@ -161,6 +166,49 @@ CLI::App* add_traffic(CLI::App& app, TrafficOptions& options) {
       ->capture_default_str();
   command->add_option("--svg", options.svg, "Draw the roofline in FILE.svg");
   command->add_flag("--json", options.json, "Print JSON in place of the table");
+  return command;
+}
+
+CLI::App* add_train(CLI::App& app, TrainOptions& options) {
+  CLI::App* command = app.add_subcommand("train", "Train a network on Fashion-MNIST or MNIST");
+  command->footer("See docs/train.md, which has the defaults.");
+  const auto add_count = [&](const char* flag, std::optional<int>& count, const char* help) {
+    command->add_option(flag, count, help)->transform(as_decimal);
+  };
+  command->add_option("--data", options.data, "The IDX files, gzipped or not")->type_name("FOLDER");
+  command->add_option("--output", options.output, "For the checkpoint and the pictures")
+      ->type_name("FOLDER")
+      ->capture_default_str();
+  command->add_flag("--resume", options.resume, "Go on from the checkpoint there");
+  add_count("--epochs", options.epochs, "Passes over the training images");
+  add_count("--batch", options.batch, "Images in a step");
+  add_count("--train-images", options.train_images, "Train on only the first so many");
+  add_count("--test-images", options.test_images, "Test on only the first so many");
+  command->add_option("--optimizer", options.optimizer, "sgd, momentum, nesterov, rmsprop or adam");
+  command->add_option("--loss", options.loss, "cross-entropy, hinge or mse");
+  command->add_option("--learning-rate", options.learning_rate, "At its highest");
+  add_choice(*command, "--dtype", options.type, std::array{DataType::fp32, DataType::tf32},
+             "The default is fp32");
+  command->add_option("--seed", options.seed, "Of the first weights, the shuffling and dropout")
+      ->transform(as_decimal);
+  add_count("--checkpoint-steps", options.checkpoint_steps, "Save after every so many steps");
+  command->add_flag("--no-graph", options.no_graph, "Launch each kernel, without a CUDA graph");
+  command->add_flag("--json", options.json, "Print JSON in place of the table");
+  return command;
+}
+
+CLI::App* add_classify(CLI::App& app, ClassifyOptions& options) {
+  CLI::App* command = app.add_subcommand("classify", "Name what a photograph shows");
+  command->footer("See docs/classify.md.");
+  command->add_option("IMAGE", options.image, "PNG or JPEG, or a prepared FILE.npy")->required();
+  command->add_option("--model", options.model, "resnet18, resnet50 or mobilenet_v2");
+  command->add_option("--weights", options.weights,
+                      "FILE.safetensors, or a name such as timm/resnet18.a1_in1k to download");
+  command->add_option("--labels", options.labels,
+                      "A class on each line; the default is ImageNet's");
+  command->add_option("--output", options.output, "Write the logits to FILE.npy");
+  command->add_option("--svg", options.svg, "Draw the fused network in FILE.svg");
+  add_choice(*command, "--dtype", options.type, all_data_types, "The default is fp32");
   return command;
 }
 
@@ -203,6 +251,10 @@ ExitStatus dispatch(int argc, char** argv) {
   const CLI::App* bench_command = add_bench(app, bench_options);
   TrafficOptions traffic_options;
   const CLI::App* traffic_command = add_traffic(app, traffic_options);
+  TrainOptions train_options;
+  const CLI::App* train_command = add_train(app, train_options);
+  ClassifyOptions classify_options;
+  const CLI::App* classify_command = add_classify(app, classify_options);
   const CLI::App* doctor_command = app.add_subcommand("doctor", "Check the tools and the GPU");
   app.add_subcommand("exercise", "Work through the exercises")->allow_extras();
   app.add_subcommand("grade", "Mark students' exercises")->allow_extras();
@@ -220,6 +272,8 @@ ExitStatus dispatch(int argc, char** argv) {
   if (conv_command->parsed()) return conv(conv_request);
   if (bench_command->parsed()) return bench(bench_options);
   if (traffic_command->parsed()) return traffic(traffic_options);
+  if (train_command->parsed()) return train(train_options);
+  if (classify_command->parsed()) return classify(classify_options);
   if (doctor_command->parsed()) return doctor();
   if (is_about_exercises) throw BadInput("the exercises are not built. Run ./warpbook " + words[0]);
   std::fputs(app.help().c_str(), stderr);
