@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cerrno>
+#include <chrono>
 #include <cstdio>
 #include <cstring>
 #include <memory>
@@ -44,6 +45,12 @@ fs::path resolve(const fs::path& path) {
   fs::path target = fs::weakly_canonical(fs::absolute(path, error), error);
   if (error) cannot("write", path, error.message().c_str());
   return target;
+}
+
+/// Without this, a power cut could leave the new name on a file that is still empty.
+bool flush_to_disk(std::FILE* file) {
+  if (std::fflush(file) != 0) return false;
+  return fsync(fileno(file)) == 0 || errno == EINVAL;  // which a file system without it answers
 }
 
 }  // namespace
@@ -90,11 +97,15 @@ void require_writable(const fs::path& path) {
 void write_file(const fs::path& path, std::string_view contents) {
   require_writable(path);
   const fs::path target = resolve(path);
-  const fs::path draft = target.parent_path() / fmt::format(".warpbook-{}.partial", getpid());
+  // In a container, a process that was killed here may have had the same number.
+  const auto now = std::chrono::system_clock::now().time_since_epoch().count();
+  const fs::path draft =
+      target.parent_path() / fmt::format(".warpbook-{}-{}.partial", getpid(), now);
 
   std::FILE* file = std::fopen(draft.c_str(), "wbx");
   if (file == nullptr) cannot("write", path, std::strerror(errno));
-  const bool written = std::fwrite(contents.data(), 1, contents.size(), file) == contents.size();
+  const bool written = std::fwrite(contents.data(), 1, contents.size(), file) == contents.size() &&
+                       flush_to_disk(file);
   const bool closed = std::fclose(file) == 0;  // a full disk may show only here
   if (written && closed && std::rename(draft.c_str(), target.c_str()) == 0) return;
 

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <nlohmann/json.hpp>
+#include <span>
 #include <utility>
 
 #include "common/errors.hpp"
@@ -18,6 +20,7 @@ using Json = nlohmann::json;
 
 constexpr std::size_t length_bytes = 8;
 constexpr std::uint64_t longest_header = 100'000'000;  // the format's own limit
+constexpr const char* metadata_key = "__metadata__";
 
 ElementType element_type(const std::string& dtype) {
   constexpr std::array<std::pair<std::string_view, ElementType>, 13> types{{
@@ -54,35 +57,101 @@ Extents sizes_in(const Json& entry, const char* key) {
   return list.get<Extents>();
 }
 
-const Json& find_entry(const Json& header, const std::optional<std::string>& name) {
-  if (name && header.contains(*name)) return header.at(*name);
-  if (!name && header.size() == 1) return header.front();
-  if (header.empty()) throw BadInput("it holds no tensors");
+std::uint64_t header_bytes_of(const std::filesystem::path& path) {
+  const std::string start = read_part(path, 0, length_bytes + 1);
+  if (!starts_like_safetensors(start)) throw BadInput("it is not a safetensors file");
+  const std::uint64_t bytes = unsigned_from(start.substr(0, length_bytes), ByteOrder::little);
+  if (bytes <= longest_header) return bytes;
+  throw BadInput(fmt::format("its header is past the limit of {} bytes", longest_header));
+}
+
+std::string chosen_name(const SafetensorsFile& file, const std::optional<std::string>& name) {
+  const auto& entries = file.entries();
+  if (name && entries.contains(*name)) return *name;
+  if (!name && entries.size() == 1) return entries.begin()->first;
+  if (entries.empty()) throw BadInput("it holds no tensors");
 
   std::string message = name ? fmt::format("it has no tensor '{}'", printable(*name))
                              : "say which tensor, as FILE.safetensors:NAME";
   message += ". It holds:";
-  for (const auto& item : header.items()) {
-    message += fmt::format("\n  {}  ({})", printable(item.key()),
-                           printable(describe_extents(sizes_in(item.value(), "shape"))));
+  for (const auto& [known, entry] : entries) {
+    message +=
+        fmt::format("\n  {}  ({})", printable(known), printable(describe_extents(entry.shape)));
   }
   throw BadInput(message);
 }
 
-Array read_entry(const std::filesystem::path& path, std::uint64_t data_offset, const Json& entry) {
-  const ElementType type = element_type(entry.at("dtype").get<std::string>());
-  const Extents shape = sizes_in(entry, "shape");
-  const Extents range = sizes_in(entry, "data_offsets");
+template <class Number>
+void append(std::string& bytes, std::span<const Number> numbers) {
+  static_assert(std::endian::native == std::endian::little, "the format's order");
+  bytes.append(reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes());
+}
+
+}  // namespace
+
+SafetensorsFile::SafetensorsFile(std::filesystem::path path)
+    : path_(std::move(path)), data_offset_(length_bytes + header_bytes_of(path_)) {
+  require_length(path_, data_offset_);
+  try {
+    const Json header = Json::parse(read_part(path_, length_bytes, data_offset_ - length_bytes));
+    for (const auto& item : header.items()) {
+      const Json& value = item.value();
+      if (item.key() == metadata_key) {
+        for (const auto& note : value.items()) {
+          if (note.value().is_string()) metadata_[note.key()] = note.value();
+        }
+        continue;
+      }
+      const Extents range = sizes_in(value, "data_offsets");
+      // A download that stopped is no good, whichever tensor is wanted.
+      if (!range.empty()) require_length(path_, data_offset_ + range.back());
+      entries_[item.key()] = {value.at("dtype"), sizes_in(value, "shape"), range};
+    }
+  } catch (const Json::exception& error) {
+    throw BadInput("its safetensors header is damaged: " + printable(error.what()));
+  }
+}
+
+Array SafetensorsFile::read(const std::string& name) const {
+  const auto& [dtype, shape, range] = entries_.at(name);
+  const ElementType type = element_type(dtype);
   const auto bytes = static_cast<std::int64_t>(checked_element_count(shape) * type.bytes);
   if (range.size() != 2 || range[1] - range[0] != bytes) {
     throw BadInput(
         fmt::format("the tensor's data_offsets do not span the {} bytes of its shape, {}", bytes,
                     describe_extents(shape)));
   }
-  return read_elements(path, data_offset + range[0], shape, type);
+  return read_elements(path_, data_offset_ + range[0], shape, type);
 }
 
-}  // namespace
+std::string encode_safetensors(const std::map<std::string, Array>& tensors,
+                               const Metadata& metadata) {
+  Json header = Json::object();
+  if (!metadata.empty()) header[metadata_key] = metadata;
+  std::size_t data_bytes = 0;
+  for (const auto& [name, array] : tensors) {
+    if (name == metadata_key) throw BadInput("a tensor cannot be named " + name);
+    const std::size_t first = data_bytes;
+    data_bytes += array.values.size() * sizeof(float);
+    header[name] = {
+        {"dtype", "F32"}, {"shape", array.shape}, {"data_offsets", {first, data_bytes}}};
+  }
+  std::string text;
+  try {
+    text = header.dump();
+  } catch (const Json::type_error&) {
+    throw BadInput("a safetensors file's names and metadata must be UTF-8");
+  }
+  while (text.size() % length_bytes != 0) text += ' ';  // for readers that map the data in place
+
+  const std::uint64_t header_bytes = text.size();
+  std::string bytes;
+  bytes.reserve(length_bytes + header_bytes + data_bytes);
+  append(bytes, std::span(&header_bytes, 1));
+  bytes += text;
+  for (const auto& [name, array] : tensors) append(bytes, std::span(array.values));
+  return bytes;
+}
 
 bool starts_like_safetensors(std::string_view bytes) {
   // A length's top byte is zero, as no byte of a text file is.
@@ -90,24 +159,8 @@ bool starts_like_safetensors(std::string_view bytes) {
 }
 
 Array read_safetensors(const std::filesystem::path& path, const std::optional<std::string>& name) {
-  const std::uint64_t header_bytes =
-      unsigned_from(read_part(path, 0, length_bytes), ByteOrder::little);
-  if (header_bytes > longest_header) {
-    throw BadInput(fmt::format("its header is past the limit of {} bytes", longest_header));
-  }
-  const std::uint64_t data_offset = length_bytes + header_bytes;
-  require_length(path, data_offset);
-  try {
-    Json header = Json::parse(read_part(path, length_bytes, header_bytes));
-    header.erase("__metadata__");
-    for (const Json& entry : header) {  // a download that stopped is no good, whichever is wanted
-      const Extents range = sizes_in(entry, "data_offsets");
-      if (!range.empty()) require_length(path, data_offset + range.back());
-    }
-    return read_entry(path, data_offset, find_entry(header, name));
-  } catch (const Json::exception& error) {
-    throw BadInput("its safetensors header is damaged: " + printable(error.what()));
-  }
+  const SafetensorsFile file(path);
+  return file.read(chosen_name(file, name));
 }
 
 }  // namespace warpbook
