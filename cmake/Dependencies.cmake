@@ -1,7 +1,7 @@
 # Finds the libraries, and downloads a pinned release of any that the system lacks. The targets:
 #
 #   Threads::Threads  fmt::fmt  CLI11::CLI11  nlohmann_json::nlohmann_json  PNG::PNG  JPEG::JPEG
-#   Boost::context (CPU back end only)        Catch2::Catch2 (tests only)
+#   ZLIB::ZLIB  Boost::context (CPU back end only)  Catch2::Catch2 (tests only)
 
 option(WARPBOOK_DOWNLOADS "Download the libraries that the system lacks" ON)
 option(WARPBOOK_STATIC_DEPENDENCIES
@@ -33,7 +33,7 @@ endif()
 find_package(Threads REQUIRED)
 warpbook_find_or_download(CLI11 2 CONFIG)
 warpbook_find_or_download(nlohmann_json 3.10 CONFIG)
-warpbook_find_or_download(ZLIB) # for libpng
+warpbook_find_or_download(ZLIB)
 warpbook_find_or_download(PNG)
 warpbook_find_or_download(JPEG)
 if(WARPBOOK_BACKEND STREQUAL "cpu")

@@ -13,6 +13,7 @@ declare -rA package_names=(
   [fmt]="     libfmt-dev           fmt-devel           fmt           fmt-devel"
   [CLI11]="   libcli11-dev         cli11-devel         cli11         cli11-devel"
   [json]="    nlohmann-json3-dev   json-devel          nlohmann-json nlohmann_json-devel"
+  [zlib]="    zlib1g-dev           zlib-devel          zlib          zlib-devel"
   [libpng]="  libpng-dev           libpng-devel        libpng        libpng16-compat-devel"
   [libjpeg]=" libjpeg-dev          libjpeg-turbo-devel libjpeg-turbo libjpeg8-devel"
   [Boost]="   libboost-context-dev boost-devel         boost         libboost_context-devel"
@@ -41,6 +42,7 @@ find_missing() {
   has_header fmt/format.h || missing+=(fmt)
   has_header CLI/CLI.hpp || missing+=(CLI11)
   has_header nlohmann/json.hpp || missing+=(json)
+  has_header zlib.h || missing+=(zlib)
   has_header png.h || missing+=(libpng)
   has_header jpeglib.h || missing+=(libjpeg)
   [[ ${backend:?} == cuda ]] || has_boost_context || missing+=(Boost)

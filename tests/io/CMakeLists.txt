@@ -1,1 +1,2 @@
-warpbook_test(formats SOURCES formats_test.cpp LIBRARIES warpbook_io)
+warpbook_test(formats SOURCES formats_test.cpp idx_test.cpp safetensors_test.cpp
+  LIBRARIES warpbook_io)
