@@ -25,5 +25,7 @@ else()
 endif()
 
 add_subdirectory(gemm)
+add_subdirectory(inference)
 add_subdirectory(primitives)
-target_link_libraries(warpbook PRIVATE warpbook_bench_gemm warpbook_bench_primitives)
+target_link_libraries(warpbook PRIVATE
+                      warpbook_bench_gemm warpbook_bench_inference warpbook_bench_primitives)

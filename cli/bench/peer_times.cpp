@@ -3,9 +3,14 @@
 #include <fmt/format.h>
 
 #include "common/errors.hpp"
-#include "common/io/csv.hpp"
 
 namespace warpbook::bench {
+
+void require_timed_on(const std::string& device, const CsvRow& row) {
+  if (row.text("device") == device) return;
+  throw BadInput(fmt::format("{}: it was timed on '{}', and this is '{}'", row.place(),
+                             row.text("device"), device));
+}
 
 std::vector<std::vector<Result>> read_peer_times(const std::filesystem::path& path,
                                                  const std::string& device,
@@ -16,10 +21,7 @@ std::vector<std::vector<Result>> read_peer_times(const std::filesystem::path& pa
 
   std::vector<std::vector<Result>> times(layers.size());
   for (const CsvRow& row : read_csv(path, columns, {"left_out"})) {
-    if (row.text("device") != device) {
-      throw BadInput(fmt::format("{}: it was timed on '{}', and this is '{}'", row.place(),
-                                 row.text("device"), device));
-    }
+    require_timed_on(device, row);
     if (row.text("dtype") != name_of(type) || row.text("pass") != name_of(pass)) continue;
     const ConvShape shape = layer_in(row).shape;
     for (const Layout layout : layouts) {

@@ -12,6 +12,7 @@
 #include "cli/bench/contest.hpp"
 #include "cli/bench/cufft/peer.hpp"
 #include "cli/bench/gemm/contest.hpp"
+#include "cli/bench/inference/contest.hpp"
 #include "cli/bench/peer_times.hpp"
 #include "cli/bench/primitives/contest.hpp"
 #include "cli/byte_size.hpp"
@@ -210,13 +211,14 @@ ExitStatus bench_gemm(const BenchOptions& options) {
   return report.all_right() ? ExitStatus::success : ExitStatus::wrong_result;
 }
 
-ExitStatus bench_primitives(const BenchOptions& options) {
+/// What neither `primitives` nor `inference` takes, and one flag more.
+void refuse_kernel_options(const BenchOptions& options, std::pair<const char*, bool> another) {
   const BenchOptions defaults;
   const std::pair<const char*, bool> given[] = {
       {"--algo", options.algorithm != defaults.algorithm},
       {"--main-loop", options.main_loop.has_value()},
       {"--workspace-limit", options.workspace_limit.has_value()},
-      {"--batch", options.batch.has_value()},
+      another,
       {"--pass", options.pass != defaults.pass},
       {"--find", options.find},
       {"--kernels", options.list_kernels},
@@ -224,8 +226,12 @@ ExitStatus bench_primitives(const BenchOptions& options) {
       {"--size", options.size.has_value()},
       {"--svg", options.svg.has_value()}};
   for (const auto& [flag, is_given] : given) {
-    if (is_given) throw BadInput(fmt::format("{} is not for `bench primitives`", flag));
+    if (is_given) throw BadInput(fmt::format("{} is not for `bench {}`", flag, options.table));
   }
+}
+
+ExitStatus bench_primitives(const BenchOptions& options) {
+  refuse_kernel_options(options, {"--batch", options.batch.has_value()});
   const primitives::Report report = primitives::hold_contest({options.type.value_or(DataType::fp32),
                                                               options.layout,
                                                               {options.only, options.skip},
@@ -234,9 +240,20 @@ ExitStatus bench_primitives(const BenchOptions& options) {
   return report.all_right() ? ExitStatus::success : ExitStatus::wrong_result;
 }
 
+ExitStatus bench_inference(const BenchOptions& options) {
+  refuse_kernel_options(options, {"--layout", options.layout.has_value()});
+  const inference::Report report = inference::hold_contest({options.type.value_or(DataType::fp32),
+                                                            options.batch,
+                                                            {options.only, options.skip},
+                                                            options.peer_times});
+  fmt::print("{}", options.json ? as_json(report) : as_text(report));
+  return report.all_right() ? ExitStatus::success : ExitStatus::wrong_result;
+}
+
 }  // namespace
 
 ExitStatus bench(const BenchOptions& options) {
+  if (options.table == "inference") return bench_inference(options);
   if (options.table == "primitives") return bench_primitives(options);
   return options.table == "gemm" ? bench_gemm(options) : bench_layers(options);
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "cli/bench/peer_times.hpp"
 #include "cli/bench/primitives/measure.hpp"
 #include "cli/bench/roofline.hpp"
 #include "common/backend.hpp"
@@ -35,11 +36,7 @@ std::vector<Result> read_peer_times(const std::filesystem::path& path, const std
                                     const std::vector<Row>& rows, DataType type) {
   const std::vector<CsvRow> times =
       read_csv(path, {"device", "peer", "name", "layout", "shape", "dtype", "way", "us"});
-  for (const CsvRow& time : times) {
-    if (time.text("device") == device) continue;
-    throw BadInput(fmt::format("{}: it was timed on '{}', and this is '{}'", time.place(),
-                               time.text("device"), device));
-  }
+  for (const CsvRow& time : times) require_timed_on(device, time);
 
   std::vector<Result> results;
   for (const Row& row : rows) {
