@@ -115,7 +115,8 @@ def train(args: argparse.Namespace, layout: str, examples: Examples, tests: Exam
         order = torch.randperm(count, device=DEVICE)
         images = examples.images[order].to(memory_format=FORMATS[layout]).split(args.batch)
         for batch, labels in zip(images, examples.labels[order].split(args.batch), strict=True):
-            optimizer.param_groups[0]["lr"] = args.learning_rate * share_of_highest_rate(step, steps)
+            rate = args.learning_rate * share_of_highest_rate(step, steps)
+            optimizer.param_groups[0]["lr"] = rate
             optimizer.zero_grad()
             nn.functional.cross_entropy(network(batch), labels).backward()
             optimizer.step()
