@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "nn/operators/activations.hpp"
@@ -65,7 +66,7 @@ void fold_normalisation(Model& model, int norm) {
   };
   Tensor weights = parameter(product, Product::weights);
   const std::int64_t filters = weights.shape()[0];
-  const std::int64_t depth = weights.size() / filters;
+  const std::int64_t depth = weights.shape().with(0, 1).size();
   const bool has_bias = model.graph[product].inputs.size() > Product::bias;
   Tensor bias = has_bias ? parameter(product, Product::bias) : Tensor({filters});
 
@@ -83,18 +84,29 @@ void fold_normalisation(Model& model, int norm) {
   bypass(model, norm, product);
 }
 
+std::set<int> inputs_behind(const Graph& graph, int last) {
+  std::set<int> inputs;
+  for (const int node : graph.order(last)) {
+    if (graph[node].op.as<Input>()) inputs.insert(node);
+  }
+  return inputs;
+}
+
+/// An epilogue cannot repeat its residual. Shapes that agree for the example's batch will agree for
+/// another only if the same inputs decide both: a parameter, or a second input, might stay at one.
+bool keep_equal_shapes(const Graph& graph, int a, int b) {
+  return graph[a].shape == graph[b].shape && inputs_behind(graph, a) == inputs_behind(graph, b);
+}
+
 void fuse_addition(Model& model, int sum) {
   for (const int side : {0, 1}) {
     const int product = model.graph[sum].inputs[side];
     const int residual = model.graph[sum].inputs[1 - side];
-    const Shape shape = model.graph[product].shape;
-    // A parameter that fits the example's batch is repeated for a larger one.
-    const bool is_repeated =
-        model.graph[residual].shape != shape || model.graph[residual].op.as<Parameter>();
-    if (!is_open_product(model, product) || has_residual(model.graph[product]) || is_repeated)
-      continue;
+    if (!is_open_product(model, product) || has_residual(model.graph[product])) continue;
+    if (!keep_equal_shapes(model.graph, product, residual)) continue;
+    const std::int64_t filters = model.graph[product].shape.channels();
     if (model.graph[product].inputs.size() == Product::bias)
-      give_parameter(model, product, Product::bias, Tensor({shape.channels()}));
+      give_parameter(model, product, Product::bias, Tensor({filters}));
     model.graph[product].inputs.push_back(residual);
     return bypass(model, sum, product);
   }

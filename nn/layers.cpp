@@ -1,5 +1,6 @@
 #include "nn/layers.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "nn/operators/activations.hpp"
@@ -11,8 +12,8 @@ namespace {
 /// A product's inputs. An output sums many terms, so each starts small: within 1 / √terms.
 std::vector<Value> with_weights(const Scope& scope, const Value& x, const Shape& weights,
                                 bool has_bias) {
-  const ParameterSettings small{.spread =
-                                    1 / std::sqrt(static_cast<float>(weights.with(0, 1).size()))};
+  const auto terms = static_cast<float>(weights.with(0, 1).size());
+  const ParameterSettings small{.spread = 1 / std::sqrt(terms)};
   std::vector<Value> inputs{x, scope.parameter("weight", weights, small)};
   if (has_bias) inputs.push_back(scope.parameter("bias", {weights[0]}, small));
   return inputs;
@@ -22,6 +23,8 @@ std::vector<Value> with_weights(const Scope& scope, const Value& x, const Shape&
 
 Value Conv2d::build(const Scope& scope, const Value& x) const {
   const auto& [filters, size, stride, padding, dilation, groups, has_bias] = settings_;
+  require_between(scope.path("filters"), filters, 1);
+  require_between(scope.path("size"), std::min(size.h, size.w), 1);
   require_between(scope.path("groups"), groups, 1);
   const Shape weights{filters, x.shape.channels() / groups, size.h, size.w};
   return scope.apply("", Convolution({stride, padding, dilation, groups}),
@@ -29,6 +32,7 @@ Value Conv2d::build(const Scope& scope, const Value& x) const {
 }
 
 Value Linear::build(const Scope& scope, const Value& x) const {
+  require_between(scope.path("outputs"), outputs_, 1);
   return scope.apply("", MatrixProduct(),
                      with_weights(scope, x, {outputs_, x.shape.channels()}, has_bias_));
 }

@@ -66,6 +66,10 @@ void Network::train_with(const Polymorphic<Loss>& loss, Polymorphic<Optimizer> o
   if (trainer_) throw BadInput("the network has a loss and an optimizer already");
   if (element_bytes(options_.type) != sizeof(float))
     throw Unsupported("training is in fp32 or tf32, not " + std::string(name_of(options_.type)));
+  for (const int node : graph_.order(output_)) {
+    if (graph_[node].op.as<Loss>())
+      throw BadInput(graph_[node].label() + ": a loss can only be the one given to train_with");
+  }
   set_learning_rate(optimizer->learning_rate());
   Graph graph = graph_;
   const Value predictions{output_, graph[output_].shape};
@@ -224,6 +228,7 @@ void Network::set_parameter(const std::string& name, const Tensor& values) {
 void Network::set_state(const State& state) {
   require_fit(state_.parameters, state.parameters);
   require_fit(state_.optimizer, state.optimizer);
+  if (state.step.number < 0) throw BadInput("the number of steps must not be negative");
   set_learning_rate(state.step.learning_rate);
   for (const auto& [name, tensor] : state.parameters) state_.parameters.at(name).copy_from(tensor);
   for (const auto& [name, tensor] : state.optimizer) state_.optimizer.at(name).copy_from(tensor);

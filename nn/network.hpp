@@ -46,7 +46,7 @@ class Network {
   const Tensor& predict(const Inputs& inputs);
   /// The loss. The outputs are in predictions().
   float test(const Inputs& inputs, const Tensor& targets);
-  /// The loss in training, and its gradient(), without a step of the optimizer.
+  /// The loss in training, and its gradient(), without a step. Running statistics do move.
   float differentiate(const Inputs& inputs, const Tensor& targets);
   /// One step. Returns the loss before it.
   float train(const Inputs& inputs, const Tensor& targets);

@@ -36,7 +36,7 @@ struct Call {
   Workspace& workspace;
   const Options& options;
   bool is_training;
-  const TrainingStep* step;  // in device memory
+  const TrainingStep* step;  // in device memory, and meaningful in training
   int node;                  // which tells this operator from the network's others
 
   const Tensor& input(std::size_t index) const { return *inputs.at(index); }

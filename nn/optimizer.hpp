@@ -31,7 +31,9 @@ class Optimizer {
 /// Plain, with momentum, or with Nesterov's: Sgd(0.1F, {.momentum = 0.9F, .nesterov = true}).
 class Sgd : public Optimizer {
  public:
-  explicit Sgd(float learning_rate, SgdRule rule = {}) : Optimizer(learning_rate), rule_(rule) {}
+  explicit Sgd(float learning_rate, SgdRule rule = {}) : Optimizer(learning_rate), rule_(rule) {
+    validate(rule);
+  }
 
   std::string kind() const override {
     if (rule_.momentum == 0) return "sgd";
@@ -53,7 +55,9 @@ class Sgd : public Optimizer {
 class RmsProp : public Optimizer {
  public:
   explicit RmsProp(float learning_rate, RmsPropRule rule = {})
-      : Optimizer(learning_rate), rule_(rule) {}
+      : Optimizer(learning_rate), rule_(rule) {
+    validate(rule);
+  }
 
   std::string kind() const override { return "rmsprop"; }
   std::vector<std::string> state_names() const override { return {"square_avg"}; }
@@ -68,7 +72,9 @@ class RmsProp : public Optimizer {
 
 class Adam : public Optimizer {
  public:
-  explicit Adam(float learning_rate, AdamRule rule = {}) : Optimizer(learning_rate), rule_(rule) {}
+  explicit Adam(float learning_rate, AdamRule rule = {}) : Optimizer(learning_rate), rule_(rule) {
+    validate(rule);
+  }
 
   std::string kind() const override { return "adam"; }
   std::vector<std::string> state_names() const override { return {"exp_avg", "exp_avg_sq"}; }

@@ -3,6 +3,8 @@
 #include <string>
 #include <utility>
 
+#include "kernels/primitives/broadcast.hpp"
+
 namespace warpbook::nn {
 namespace {
 
@@ -66,7 +68,12 @@ Tensor::Tensor(Shape shape, std::vector<float> values, DataType type)
 
 Tensor::Tensor(const Tensor& other)
     : shape_(other.shape_), type_(other.type_), device_(other.device_) {
-  copy_from(other);
+  if (other.is_on_host_) {  // where the values are not yet rounded
+    host_ = other.host_;
+    is_on_host_ = true;
+  } else {
+    copy_from(other);
+  }
 }
 
 const std::vector<float>& Tensor::values() const {
@@ -88,14 +95,23 @@ std::span<float> Tensor::mutable_values() {
   return host_;
 }
 
+void Tensor::require_floats() const {
+  if (element_bytes(type_) != sizeof(float))
+    throw Unsupported("it needs floats, but a tensor holds " + std::string(name_of(type_)));
+}
+
+void* Tensor::allocate() const {
+  if (device_memory_.size() == 0) device_memory_ = DeviceBuffer<std::byte>(device_bytes());
+  return device_memory_.data();
+}
+
 void* Tensor::refresh_device() const {
   if (is_on_device_) return device_memory_.data();
   const OnDevice chosen(device_);
-  if (device_memory_.size() == 0) device_memory_ = DeviceBuffer<std::byte>(device_bytes());
   if (is_on_host_) {
-    upload(*this, host_, device_memory_.data());
+    upload(*this, host_, allocate());
   } else if (size() > 0) {
-    CUDA_CHECK(cudaMemset(device_memory_.data(), 0, device_bytes()));
+    CUDA_CHECK(cudaMemset(allocate(), 0, device_bytes()));
   }
   is_on_device_ = true;
   return device_memory_.data();
@@ -113,10 +129,9 @@ void Tensor::copy_from(const Tensor& other) {
     throw BadInput("cannot copy a tensor of " + describe(other.shape_) + " to " + describe(shape_));
   if (&other == this) return;
   is_on_host_ = is_on_device_ = false;
-  if (other.is_on_device_ && other.device_ == device_ && other.type_ == type_) {
+  if (other.is_on_device_ && other.device_ == device_) {
     const OnDevice chosen(device_);
-    if (device_memory_.size() == 0) device_memory_ = DeviceBuffer<std::byte>(device_bytes());
-    copy_bytes(device_memory_.data(), other.data(), device_bytes(), cudaMemcpyDeviceToDevice);
+    convert(size(), other.type_, other.data(), type_, allocate());
     is_on_device_ = true;
   } else if (other.is_on_host_ || other.is_on_device_) {
     host_ = other.values();

@@ -10,6 +10,7 @@
 
 #include <cstddef>
 #include <span>
+#include <type_traits>
 #include <vector>
 
 #include "common/buffer.hpp"
@@ -43,12 +44,15 @@ class Tensor {
   const std::vector<float>& values() const;
   std::span<float> mutable_values();
 
+  /// Both throw Unsupported if floats are asked of a tensor of 16 bits.
   template <class T = void>
   const T* data() const {
+    if constexpr (std::is_same_v<T, float>) require_floats();
     return static_cast<const T*>(refresh_device());
   }
   template <class T = void>
   T* mutable_data() {
+    if constexpr (std::is_same_v<T, float>) require_floats();
     void* const data = refresh_device();
     is_on_host_ = false;
     return static_cast<T*>(data);
@@ -60,6 +64,8 @@ class Tensor {
   void copy_from(const Tensor& other);
 
  private:
+  void require_floats() const;
+  void* allocate() const;
   void* refresh_device() const;
 
   Shape shape_;

@@ -1,5 +1,8 @@
 #include "kernels/primitives/optimizers.hpp"
 
+#include <cmath>
+#include <string>
+
 #include "kernels/primitives/for_each.cuh"
 
 namespace warpbook {
@@ -62,10 +65,39 @@ struct Move {
 
 template <class Direction>
 void descend(const Descent& descent, const Direction& direction, cudaStream_t stream) {
+  validate(direction.rule);
   for_each_index(descent.count, Move<Direction>{descent, direction}, stream);
 }
 
+void require_size(const std::string& name, float value) {
+  if (!std::isfinite(value) || value < 0)
+    throw BadInput(name + " must be finite, and not negative");
+}
+
+void require_decay(const std::string& name, float value) {
+  if (!(value >= 0 && value < 1)) throw BadInput(name + " must be at least 0, and below 1");
+}
+
 }  // namespace
+
+void validate(const SgdRule& rule) {
+  require_size("the momentum", rule.momentum);
+  require_size("the weight decay", rule.weight_decay);
+  if (rule.nesterov && rule.momentum == 0) throw BadInput("Nesterov's rule needs a momentum");
+}
+
+void validate(const RmsPropRule& rule) {
+  require_decay("alpha", rule.alpha);
+  require_size("epsilon", rule.epsilon);
+  require_size("the weight decay", rule.weight_decay);
+}
+
+void validate(const AdamRule& rule) {
+  require_decay("beta1", rule.beta1);
+  require_decay("beta2", rule.beta2);
+  require_size("epsilon", rule.epsilon);
+  require_size("the weight decay", rule.weight_decay);
+}
 
 void sgd_update(const SgdRule& rule, const Descent& descent, float* velocity, cudaStream_t stream) {
   descend(descent, SgdDirection{rule, velocity}, stream);

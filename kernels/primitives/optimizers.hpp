@@ -39,6 +39,11 @@ struct AdamRule {
   float weight_decay = 0;
 };
 
+// These throw BadInput, naming the setting.
+void validate(const SgdRule& rule);
+void validate(const RmsPropRule& rule);
+void validate(const AdamRule& rule);
+
 /// Without momentum, `velocity` is not used.
 void sgd_update(const SgdRule& rule, const Descent& descent, float* velocity,
                 cudaStream_t stream = nullptr);

@@ -16,7 +16,7 @@ class Activate : public Operator {
   Nonlinearity function() const { return function_; }
   std::string kind() const override { return std::string(name_of(function_)); }
   Shape output_shape(const Shapes& inputs) const override { return only_input(inputs); }
-  void forward(const Call& call) override;
+  void forward(const Call& call) final;
   void backward(const Call& call, const Gradients& gradients) override;
 
  private:
@@ -55,7 +55,7 @@ class Dropout : public Operator {
 
   std::string kind() const override { return "dropout"; }
   Shape output_shape(const Shapes& inputs) const override;
-  void forward(const Call& call) override { mask(call, call.input(0), call.output); }
+  void forward(const Call& call) final { mask(call, call.input(0), call.output); }
   void backward(const Call& call, const Gradients& gradients) override {
     mask(call, gradients.output, gradients.input(0));
   }

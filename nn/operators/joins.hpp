@@ -14,7 +14,7 @@ class Add : public Operator {
  public:
   std::string kind() const override { return "add"; }
   Shape output_shape(const Shapes& inputs) const override;
-  void forward(const Call& call) override;
+  void forward(const Call& call) final;
   void backward(const Call& call, const Gradients& gradients) override;
 };
 

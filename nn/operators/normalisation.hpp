@@ -24,7 +24,7 @@ class BatchNormalisation : public Operator {
   float epsilon() const { return settings_.epsilon; }
   std::string kind() const override { return "batch norm"; }
   Shape output_shape(const Shapes& inputs) const override;
-  void forward(const Call& call) override;
+  void forward(const Call& call) final;
   void backward(const Call& call, const Gradients& gradients) override;
 
  private:

@@ -16,7 +16,7 @@ class Product : public Operator {
   enum InputIndex { x, weights, bias, residual };
 
   Shape output_shape(const Shapes& inputs) const override;
-  void forward(const Call& call) override;
+  void forward(const Call& call) final;
   void backward(const Call& call, const Gradients& gradients) override;
 
   /// Fusion sets this, and may add the residual as a fourth input. Then there is no backward pass.
