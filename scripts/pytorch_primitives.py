@@ -18,7 +18,7 @@ from pathlib import Path
 
 from primitive_rows.table import Row, rows_in
 from primitive_rows.ways import Operands, Ways
-from pytorch_times import FEWEST_SETS, TYPES, replay_microseconds
+from pytorch_times import FEWEST_SETS, TYPES, replay_microseconds, write_rows
 
 DTYPES = ("fp32", "fp16", "bf16")
 SLACK = 10  # on the bounds. The reference does not round what a forward pass saves; PyTorch does
@@ -104,15 +104,6 @@ def main() -> int:
         print(f"error: {error}", file=sys.stderr)
         return 2
     return 0
-
-
-def write_rows(path: Path, rows: list[dict[str, object]]) -> None:
-    unfinished = path.with_name(path.name + ".part")
-    with unfinished.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(rows)
-    unfinished.replace(path)
 
 
 if __name__ == "__main__":

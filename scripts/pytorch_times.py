@@ -215,6 +215,15 @@ def as_text(name: str) -> str:
     return name if name[:1].isalnum() else f"'{name}"
 
 
+def write_rows(path: Path, rows: list[dict[str, object]]) -> None:
+    unfinished = path.with_name(path.name + ".part")
+    with unfinished.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(rows)
+    unfinished.replace(path)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -239,13 +248,7 @@ def main() -> int:
                 names[replace(shape, n=options.batch or shape.n)] = name
         layers = [(name, shape) for shape, name in names.items() if shape.n > 0]
         rows = time_layers(layers, options.dtype or ["fp32"], options.passes or ["forward"])
-
-        unfinished = options.output.with_name(options.output.name + ".part")
-        with unfinished.open("w", newline="", encoding="utf-8") as file:
-            writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
-            writer.writeheader()
-            writer.writerows(rows)
-        unfinished.replace(options.output)
+        write_rows(options.output, rows)
     except (ImportError, OSError, ValueError, csv.Error) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2

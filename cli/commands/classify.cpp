@@ -80,7 +80,10 @@ Labels labels_for(const std::optional<std::string>& file, std::int64_t classes) 
 }
 
 nn::Network fused_network(const ModelChoice& choice, const nn::Shape& input, DataType type) {
-  nn::Network network(choice.architecture.make(choice.classes), input);
+  nn::Options options;
+  // The cost model is a GPU's. On the CPU, simulating tensor cores takes ten times as long.
+  if (!on_gpu) options.convolution.main_loop = MainLoop::simt;
+  nn::Network network(choice.architecture.make(choice.classes), input, options);
   nn::load_weights(network, choice.weights);
   return network.for_inference(type);
 }

@@ -9,3 +9,7 @@ if(Python3_FOUND)
   target_compile_definitions(test_bench_primitives PRIVATE WARPBOOK_PYTHON="${Python3_EXECUTABLE}"
                              WARPBOOK_SCRIPT="${PROJECT_SOURCE_DIR}/scripts/pytorch_primitives.py")
 endif()
+
+warpbook_test(bench_inference SOURCES inference_test.cpp
+              LIBRARIES warpbook_bench_inference nlohmann_json::nlohmann_json)
+add_dependencies(test_bench_inference warpbook)

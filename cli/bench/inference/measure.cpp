@@ -49,7 +49,9 @@ double host_microseconds(const Call& call) {
 
 void measure(const nn::Architecture& architecture, const nn::Shape& input, DataType type,
              RowReport& row) {
-  nn::Network plain(architecture.make(nn::imagenet_classes), input, {.replay = false});
+  nn::Options options;
+  if (!on_gpu) options.convolution.main_loop = MainLoop::simt;  // the quickest to simulate
+  nn::Network plain(architecture.make(nn::imagenet_classes), input, options);
   nn::give_stand_in_weights(plain);
   nn::Network fused = plain.for_inference(type);
   const nn::Tensor images = nn::stand_in_images(input, type);
