@@ -92,7 +92,7 @@ class Network {
   /// The latest first. A CUDA graph knows its tensors by address, so a copy starts with none.
   struct Routines : std::list<Routine> {
     Routines() = default;
-    Routines(const Routines&) : list() {}
+    Routines(const Routines&) : list() {}  // NOLINT(bugprone-copy-constructor-init)
     Routines& operator=(const Routines&) { return *this = Routines(); }
     Routines(Routines&&) = default;
     Routines& operator=(Routines&&) = default;

@@ -28,7 +28,10 @@ class Polymorphic {
         }) {}
 
   Polymorphic(const Polymorphic& other) : object_(other.copy_(*other)), copy_(other.copy_) {}
-  Polymorphic& operator=(const Polymorphic& other) { return *this = Polymorphic(other); }
+  Polymorphic& operator=(const Polymorphic& other) {
+    if (this != &other) *this = Polymorphic(other);
+    return *this;
+  }
   Polymorphic(Polymorphic&&) noexcept = default;
   Polymorphic& operator=(Polymorphic&&) noexcept = default;
   ~Polymorphic() = default;

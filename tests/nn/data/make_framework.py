@@ -31,7 +31,7 @@ def operator(name: str, function: Callable[..., Any], *inputs: Any) -> None:
     """An input is a tensor, or a shape for one."""
     tensors = [spaced(*x) if isinstance(x, tuple) else x for x in inputs]
     y = function(*(x.clone() for x in tensors))
-    fields = {}
+    fields: dict[str, Any] = {}
     for index, x in enumerate(tensors):
         fields |= {f"x{index}_shape": x.shape, f"x{index}": x}
     print_case(name, **fields, y_shape=y.shape, y=y)
