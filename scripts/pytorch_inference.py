@@ -21,7 +21,7 @@ from timm_models import TIMM_NAMES, Model, stand_in_images, with_stand_in_weight
 # These three are as in cli/bench/inference/.
 SIDE = 224
 WARMING_PASSES = 20
-BOUNDS = {"fp32": 1e-4, "tf32": 5e-2, "fp16": 5e-3, "bf16": 4e-2}
+BOUNDS = {"fp32": 1e-4, "tf32": 1e-2, "fp16": 5e-3, "bf16": 4e-2}
 
 
 def folded(original: Model) -> Model:

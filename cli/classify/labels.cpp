@@ -5,14 +5,27 @@
 #include <cstdint>
 #include <sstream>
 
+#include "common/errors.hpp"
 #include "common/io/files.hpp"
 #include "common/io/text_encoding.hpp"
 
 namespace warpbook::cli {
+namespace {
+
+std::string read_text(const std::filesystem::path& path) {
+  constexpr std::uintmax_t largest_file = 16 << 20;  // all 21,841 of ImageNet's take under 1 MB
+  const std::string bytes = read_file(path, largest_file);
+  try {
+    return to_utf8(bytes);
+  } catch (const BadInput& error) {
+    throw BadInput(path.string() + ": " + error.what());
+  }
+}
+
+}  // namespace
 
 std::vector<std::string> read_labels(const std::filesystem::path& path) {
-  constexpr std::uintmax_t largest_file = 16 << 20;  // all 21,841 of ImageNet's take under 1 MB
-  std::string text = to_utf8(read_file(path, largest_file));
+  std::string text = read_text(path);
   std::ranges::replace(text, '\r', '\n');
   // Others would be commands to the terminal that shows them.
   const auto is_control = [](unsigned char letter) {

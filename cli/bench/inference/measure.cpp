@@ -12,7 +12,7 @@ namespace warpbook::bench::inference {
 namespace {
 
 /// The errors of fifty layers add up, so these are many times one layer's.
-constexpr ErrorBounds network_bounds{1e-4, 5e-2, 5e-3, 4e-2};
+constexpr ErrorBounds network_bounds{1e-4, 1e-2, 5e-3, 4e-2};
 constexpr int warming_passes = on_gpu ? 20 : 0;  // as in scripts/pytorch_inference.py
 
 /// A few images at a time: unfused, ResNet-50 keeps 150 MB of activations for each.
