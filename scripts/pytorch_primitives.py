@@ -88,7 +88,9 @@ def main() -> int:
     action.add_argument("--output", "-o", type=Path, help="the CSV file to write")
     action.add_argument("--list", action="store_true", help="print the rows, and time nothing")
     parser.add_argument("--dtype", action="append", choices=DTYPES, help="repeatable; default fp32")
-    parser.add_argument("--only", action="append", metavar="NAME", help="as in 'relu.*'; repeatable")
+    parser.add_argument(
+        "--only", action="append", metavar="NAME", help="as in 'relu.*'; repeatable"
+    )
     options = parser.parse_args()
     if options.output and not options.output.parent.is_dir():
         parser.error(f"there is no folder {options.output.parent}")

@@ -38,13 +38,10 @@ void ParametricRelu::forward(const Call& call) {
 
 void ParametricRelu::backward(const Call& call, const Gradients& gradients) {
   const PreluProblem problem = prelu_problem(call);
-  const void* const x = call.input(0).data();
-  const void* const dy = gradients.output.data();
-  prelu_backward(problem, x, call.input(1).data<float>(), dy, gradients.input(0).mutable_data(),
-                 call.stream);
-  prelu_slope_gradient(problem, x, dy, gradients.input(1).mutable_data<float>(),
-                       call.workspace.reserve(prelu_slope_gradient_workspace_bytes(problem)),
-                       call.stream);
+  prelu_gradients(problem, call.input(0).data(), call.input(1).data<float>(),
+                  gradients.output.data(), gradients.input(0).mutable_data(),
+                  gradients.input(1).mutable_data<float>(),
+                  call.workspace.reserve(prelu_gradients_workspace_bytes(problem)), call.stream);
 }
 
 Shape Dropout::output_shape(const Shapes& inputs) const {

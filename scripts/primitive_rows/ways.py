@@ -202,7 +202,12 @@ def concatenate(make: Operands, sizes: Sizes, back: bool) -> Ways:
     n, c, h, w = sizes
     if back:
         whole = make.random(sizes)
-        return {"clone": lambda: [part.clone() for part in whole.chunk(2, 1)][0]}
+
+        def clone_both() -> Tensor:
+            first, _ = (part.clone() for part in whole.chunk(2, 1))
+            return first
+
+        return {"clone": clone_both}
     parts = [make.random((n, c // 2, h, w)) for _ in range(2)]
     return {"cat": lambda: make.torch.cat(parts, 1)}
 
