@@ -3,7 +3,6 @@
 import math
 import sys
 
-import torch
 import torch.nn.functional as F
 from stored import print_case, print_heading, random_tensor
 
