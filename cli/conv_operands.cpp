@@ -179,7 +179,7 @@ void require_bias_for_each_filter(const Array& bias, std::int64_t filters) {
   const auto count = static_cast<std::int64_t>(bias.values.size());
   const bool is_list = count == 1 || std::count(bias.shape.begin(), bias.shape.end(), count) == 1;
   if (count == filters && is_list) return;
-  throw BadInput(fmt::format("the bias is {}; it must be {}, one for each filter",
+  throw BadInput(fmt::format("the bias is {}; it must be {}, one for each output channel",
                              describe_extents(bias.shape), count_of(filters, "number")));
 }
 

@@ -25,7 +25,7 @@ void require_each_to_fit(const char* flag, const Patterns& patterns,
                          const std::vector<Layer>& table) {
   for (const std::string& pattern : patterns) {
     if (std::ranges::none_of(table, [&](const Layer& layer) { return fits(pattern, layer); })) {
-      throw BadInput(fmt::format("{} '{}' fits the name of no layer in the table", flag, pattern));
+      throw BadInput(fmt::format("{} '{}' fits the name of no row in the table", flag, pattern));
     }
   }
 }

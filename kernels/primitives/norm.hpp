@@ -5,8 +5,7 @@
 //              a group, with one mean and variance, is    scale and shift have a value for each
 //   batch      a channel of the whole batch               channel
 //   instance   a channel of one image                     channel
-//   layer      an image                                   element of an image, in the layout's
-//   order
+//   layer      an image                                   element of an image, as stored
 //
 // The rows of a matrix are images of one pixel: {.batch = rows, .channels = columns}.
 //

@@ -99,7 +99,7 @@ TEST_CASE("huge tensors in fp16, on each kernel with a loop or an operand of its
 
 TEST_CASE("huge tensors in fp16, on each way to the data gradient", "[full][huge]") {
   exit_without_a_large_gpu();
-  const ConvShape shape{65, 32, 1024, 1024, 16, 3, 3, {2, 2}, {1, 1}};
+  const ConvShape shape{129, 16, 1024, 1024, 16, 3, 3, {2, 2}, {1, 1}};
   for (const Layout layout : all_layouts) {
     const ConvProblem problem{shape, DataType::fp16, layout, Pass::dgrad};
     check_plans({ConvPlan(problem), plans_named("phased", problem).front(),

@@ -9,7 +9,7 @@ void warpbook::exercise::check() {
     for (const int stride : {1, 2, 3}) {
       const int length = ragged(70, 120);
       const int taps = random_int(3, 5);
-      const int padding = stride - 1;
+      const int padding = (stride + dilation) % 4;  // 0 to 3, and never tied to either alone
       const int outputs = (length + 2 * padding - dilation * (taps - 1) - 1) / stride + 1;
       trial("length %d, %d taps, stride %d, padding %d, dilation %d", length, taps, stride, padding,
             dilation);

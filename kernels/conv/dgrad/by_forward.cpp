@@ -15,10 +15,12 @@
 namespace warpbook::dgrad {
 namespace {
 
-/// With so few channels, the columns that zeros go into would mostly have been idle anyway.
+/// Only if all the phases fit side by side in one tile. The zeros then cost no work: they fill
+/// columns that would have been idle.
 bool is_worth_merging(const ConvShape& shape) {
   constexpr int narrowest_tile = 64;
-  return has_uneven_phases(shape) && shape.channels_per_group() < narrowest_tile;
+  return has_uneven_phases(shape) &&
+         1.0 * shape.channels_per_group() * shape.stride.h * shape.stride.w <= narrowest_tile;
 }
 
 std::string why_unsupported(const Forward& forward, const ConvProblem& problem, bool merged) {
@@ -26,8 +28,7 @@ std::string why_unsupported(const Forward& forward, const ConvProblem& problem, 
     for (const Part& part : parts_of(problem, merged)) {
       const std::string reason = forward.why_unsupported(part.forward);
       if (reason.empty()) continue;
-      return "the gradient takes the convolution " + describe(part.forward.shape) + ", but " +
-             reason;
+      return "it would need the convolution " + describe(part.forward.shape) + ", but " + reason;
     }
   } catch (const BadInput& too_large) {
     return std::string("in the convolutions that make up the gradient, ") + too_large.what();
