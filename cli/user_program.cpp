@@ -1,5 +1,6 @@
 #include "cli/user_program.hpp"
 
+#include <fstream>
 #include <sstream>
 #include <string>
 #include <string_view>
@@ -86,9 +87,21 @@ std::vector<Command> steps_for_cpu(const fs::path& source, const fs::path& execu
           joined({{compiler, object, "-o", executable}, flags_to_link(build)})};
 }
 
+/// It would compile, and then meet a page of errors from the linker.
+void refuse_the_framework(const fs::path& source) {
+  std::ifstream file(source);
+  for (std::string line; std::getline(file, line);) {
+    if (!line.starts_with("#include \"nn/")) continue;
+    throw BadInput(source.string() +
+                   " uses nn/, which only the book's build links. Put it in "
+                   "chapters/15_framework/, and run it by its name, without .cu");
+  }
+}
+
 }  // namespace
 
 UserProgram::UserProgram(const fs::path& source, Build build) : executable_(folder_ / "program") {
+  refuse_the_framework(source);
   const fs::path path = "." / source;  // so that no compiler takes -x.cu or @x.cu for an option
   for (const Command& step :
        on_gpu ? steps_for_gpu(path, executable_) : steps_for_cpu(path, executable_, build)) {

@@ -134,7 +134,7 @@ Notes load_checkpoint(Network& network, const fs::path& path) {
     require_known_version(metadata);
     if (const std::string& saved = text_in(metadata, "optimizer"); saved != optimizer_of(network)) {
       throw BadInput("its optimizer is " + printable(saved) + ", but the network's is " +
-                     optimizer_of(network));
+                     optimizer_of(network) + "; call train_with to match it, or use load_weights");
     }
     network.set_state({read_parameters(network, file),
                        read_like(network.state().optimizer, file, optimizer_prefix),

@@ -21,7 +21,11 @@ Value Graph::parameter(const std::string& name, const Parameter& parameter) {
 Value Graph::apply(const std::string& name, Polymorphic<Operator> op,
                    const std::vector<Value>& inputs) {
   Node node{name, std::move(op), {}, {}};
-  for (const Value& input : inputs) node.inputs.push_back(input.node);
+  for (const Value& input : inputs) {
+    if (input.node < 0 || input.node >= size() || nodes_[input.node].shape != input.shape)
+      throw BadInput(node.label() + ": an input belongs to another graph");
+    node.inputs.push_back(input.node);
+  }
   node.shape = shape_of(node);
   nodes_.push_back(std::move(node));
   return {size() - 1, nodes_.back().shape};

@@ -125,6 +125,7 @@ float Network::loss_of(Task task, Inputs inputs, const Tensor& targets) {
 }
 
 Network::Routine& Network::routine_for(Task task, const Inputs& inputs) {
+  has_results_ = false;
   const std::size_t expected = graph_.inputs().size();
   const std::size_t given = inputs.size() - (task == Task::predict ? 0 : 1);
   if (given != expected) {
@@ -175,6 +176,7 @@ void Network::run(Routine& routine, const Inputs& inputs) {
     for (const int node : execution.learned()) execution.gradient(node).mutable_data();
   }
   options_.replay ? routine.replay.run(work) : work(nullptr);
+  has_results_ = true;
 }
 
 void Network::update(Routine& routine, cudaStream_t stream) {
@@ -191,12 +193,13 @@ void Network::update(Routine& routine, cudaStream_t stream) {
 }
 
 const Tensor& Network::predictions() {
-  if (routines_.empty()) throw BadInput("the network has made no pass yet");
+  if (routines_.empty() || !has_results_)
+    throw BadInput("the network has made no pass yet, or refused the last");
   return routines_.front().execution.value(output_);
 }
 
 const Tensor& Network::gradient(const std::string& parameter) {
-  if (routines_.empty() || !goes_back(routines_.front().task))
+  if (routines_.empty() || !has_results_ || !goes_back(routines_.front().task))
     throw BadInput("the last pass made no gradients: call differentiate or train");
   Execution& execution = routines_.front().execution;
   for (const int node : execution.learned()) {

@@ -111,6 +111,7 @@ class Network {
   State state_;
   std::optional<Trainer> trainer_;
   Routines routines_;
+  bool has_results_ = false;  // false if the latest routine was refused before it could run
 };
 
 }  // namespace warpbook::nn

@@ -5,6 +5,7 @@
 #include <cuda_runtime.h>
 
 #include "common/stream.hpp"
+#include "nn/tensor.hpp"
 
 namespace warpbook::nn {
 
@@ -21,6 +22,7 @@ class Replay {
     }
     if (!graph_) {
       const Owned<cudaStream_t> stream = make_stream();
+      const Capturing capturing;
       graph_ = capture_graph(stream.get(), [&] { work(stream.get()); });
     }
     CUDA_CHECK(cudaGraphLaunch(graph_.get(), nullptr));

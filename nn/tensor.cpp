@@ -77,6 +77,9 @@ Tensor::Tensor(const Tensor& other)
 }
 
 const std::vector<float>& Tensor::values() const {
+  if (Capturing::is_under_way)
+    throw Unsupported(
+        "it uses values() on the host, so the network needs Options{.replay = false}");
   if (is_on_host_) return host_;
   if (is_on_device_) {
     const OnDevice chosen(device_);

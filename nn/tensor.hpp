@@ -20,6 +20,18 @@
 
 namespace warpbook::nn {
 
+/// Lives while this thread captures a CUDA graph. A replay would not repeat what the host did, and
+/// would give stale results, so meanwhile a tensor refuses to show its values.
+class Capturing {
+ public:
+  Capturing() { is_under_way = true; }
+  ~Capturing() { is_under_way = false; }
+  Capturing(const Capturing&) = delete;
+  Capturing& operator=(const Capturing&) = delete;
+
+  static inline thread_local bool is_under_way = false;
+};
+
 /// It copies on the default stream. Even reading may copy, so threads must not share a tensor.
 class Tensor {
  public:

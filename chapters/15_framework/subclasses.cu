@@ -162,7 +162,7 @@ Verdict check_gradients(Network& network, const Batch& batch) {
       Tensor nudged = parameter.second;
       nudged.mutable_values()[i] += offset;
       network.set_parameter(name, nudged);
-      return network.test({batch.x}, batch.targets);
+      return network.differentiate({batch.x}, batch.targets);
     };
     network.differentiate({batch.x}, batch.targets);
     const std::vector<float> gradient = network.gradient(name).values();

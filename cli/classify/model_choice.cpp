@@ -110,6 +110,34 @@ Preparation preparation_in(const Json& config) {
   return how;
 }
 
+/// Calls `use` with timm's config beside the weights, if there is one.
+template <class Use>
+void with_config(const fs::path& weights, const Use& use) {
+  constexpr std::uintmax_t largest_config = 64 << 20;
+  const fs::path path = weights.parent_path() / config_name;
+  if (!fs::is_regular_file(path)) return;
+  const std::string text = read_file(path, largest_config);
+  if (text.find("pretrained_cfg") == text.npos) return;  // some other program's
+  try {
+    use(Json::parse(text));
+  } catch (const Json::exception& error) {
+    throw BadInput(path.string() + " is damaged: " + printable(error.what()));
+  } catch (const BadInput& error) {
+    throw BadInput(path.string() + ": " + error.what());
+  }
+}
+
+/// Networks such as resnetaa50 have the very tensors of one of ours, and compute something else.
+void require_no_lookalike(const ModelChoice& choice) {
+  if (choice.weights.filename() != "model.safetensors") return;  // the config may be another's
+  with_config(choice.weights, [&](const Json& config) {
+    const std::string named = config.at("architecture");
+    if (named != choice.architecture.timm_name)
+      throw BadInput(
+          fmt::format("it is for {}; the models are {}", printable(named), known_names()));
+  });
+}
+
 }  // namespace
 
 ModelChoice choose_model(const std::optional<std::string>& model,
@@ -117,6 +145,7 @@ ModelChoice choose_model(const std::optional<std::string>& model,
   const NamedModel wanted = named(model.value_or("resnet18"));
   ModelChoice choice =
       inspect(locate_weights(weights.value_or(on_hub(wanted.repository)), inspect));
+  require_no_lookalike(choice);
   if (model && &choice.architecture != &wanted.architecture) {
     throw BadInput(fmt::format("--model is {}, but {} holds {}", wanted.architecture.name,
                                choice.weights.string(), choice.architecture.name));
@@ -125,21 +154,12 @@ ModelChoice choose_model(const std::optional<std::string>& model,
 }
 
 Preparation preparation_for(const ModelChoice& choice) {
-  constexpr std::uintmax_t largest_config = 64 << 20;
-  const Preparation usual{nn::imagenet_side, choice.architecture.crop_fraction};
-  const fs::path path = choice.weights.parent_path() / config_name;
-  if (!fs::is_regular_file(path)) return usual;
-  const std::string text = read_file(path, largest_config);
-  if (text.find("pretrained_cfg") == text.npos) return usual;  // some other program's
-  try {
-    const Json config = Json::parse(text);
-    const bool is_ours = config.at("architecture") == std::string(choice.architecture.timm_name);
-    return is_ours ? preparation_in(config.at("pretrained_cfg")) : usual;
-  } catch (const Json::exception& error) {
-    throw BadInput(path.string() + " is damaged: " + printable(error.what()));
-  } catch (const BadInput& error) {
-    throw BadInput(path.string() + ": " + error.what());
-  }
+  Preparation how{nn::imagenet_side, choice.architecture.crop_fraction};
+  with_config(choice.weights, [&](const Json& config) {
+    if (config.at("architecture") == std::string(choice.architecture.timm_name))
+      how = preparation_in(config.at("pretrained_cfg"));
+  });
+  return how;
 }
 
 }  // namespace warpbook::cli

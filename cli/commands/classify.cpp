@@ -84,7 +84,12 @@ nn::Network fused_network(const ModelChoice& choice, const nn::Shape& input, Dat
   // The cost model is a GPU's. On the CPU, simulating tensor cores takes ten times as long.
   if (!on_gpu) options.convolution.main_loop = MainLoop::simt;
   nn::Network network(choice.architecture.make(choice.classes), input, options);
-  nn::load_weights(network, choice.weights);
+  try {
+    nn::load_weights(network, choice.weights);
+  } catch (const BadInput& error) {
+    throw BadInput(fmt::format("the weights look like {}'s, but are not. {}",
+                               choice.architecture.name, error.what()));
+  }
   return network.for_inference(type);
 }
 

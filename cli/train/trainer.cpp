@@ -28,10 +28,10 @@ const std::string& note(const nn::Notes& notes, const std::string& key) {
 
 void require_finite(float loss, std::int64_t step) {
   if (std::isfinite(loss)) return;
-  throw std::runtime_error(
-      fmt::format("training has diverged: the loss is {} at step {}. Start a new run with a lower "
-                  "--learning-rate",
-                  loss, step));
+  throw std::runtime_error(fmt::format(
+      "training has diverged: the loss is not finite at step {}. Start a new run with a lower "
+      "--learning-rate and another --output",
+      step));
 }
 
 }  // namespace

@@ -117,6 +117,15 @@ TEST_CASE("the config beside the weights sets the preparation, if it is theirs")
   CHECK_THROWS_WITH(preparation_for(mobilenet), ContainsSubstring("config.json is damaged"));
 }
 
+TEST_CASE("another network with the same tensors is refused") {
+  const TemporaryFolder folder;
+  write_file(folder / "model.safetensors", weights());
+  std::string config = small_config;
+  write_file(folder / "config.json", config.replace(config.find("_100"), 0, "blur"));
+  CHECK_THROWS_WITH(cli::choose_model({}, (folder / "model.safetensors").string()),
+                    ContainsSubstring("it is for mobilenetv2blur_100; the models are"));
+}
+
 TEST_CASE("labels are read as editors save them") {
   const TemporaryFolder folder;
   write_file(folder / "labels.txt", "\xEF\xBB\xBF tabby, cat \r\n\r\ncaf\xC3\xA9\rbell\x1B[2J");

@@ -41,6 +41,14 @@ TEST_CASE("a reduction with templates, a lambda and cooperative groups runs") {
         "the last number is 1000\nthe squares sum to 333833500: no error\n");
 }
 
+TEST_CASE("a program that uses the framework is told where to go") {
+  const TemporaryFolder folder;
+  write_file(folder / "mine.cu", "#include \"nn/nn.hpp\"\nint main() {}\n");
+  const Outcome outcome = run({built_program("warpbook"), "run", folder / "mine.cu"});
+  CHECK(outcome.status == 2);
+  CHECK_THAT(outcome.err, ContainsSubstring("Put it in chapters/15_framework/"));
+}
+
 TEST_CASE("a failed assert in a kernel is printed, and becomes an error") {
   const Outcome outcome = run_source(program("assert.cu"));
   CHECK(outcome.out == "cudaSuccess\ncudaErrorAssert\n");

@@ -222,6 +222,8 @@ TEST_CASE("a bad batch is refused, and changes nothing") {
     CHECK_THROWS_WITH(network.train({batch.images}, Tensor({2}, {0, label})),
                       ContainsSubstring("but the classes are 0 to 2"));
   }
+  CHECK_THROWS_WITH(network.predictions(), ContainsSubstring("refused the last"));
+  CHECK_THROWS_WITH(network.gradient("0.weight"), ContainsSubstring("no gradients"));
   CHECK_THROWS_WITH(network.train({batch.images}, Tensor({3})),
                     ContainsSubstring("loss (cross-entropy): the targets must be 2, not 3"));
   CHECK_THROWS_WITH(Batch(0, 1).train(network), ContainsSubstring("empty batch"));
@@ -229,6 +231,28 @@ TEST_CASE("a bad batch is refused, and changes nothing") {
   CHECK(all_values(network.state().parameters) == before);
   CHECK(network.state().step.number == 0);
   CHECK(std::isfinite(batch.train(network)));
+}
+
+struct DoubledOnHost : Operator {
+  std::string kind() const override { return "doubled"; }
+  Shape output_shape(const Shapes& inputs) const override { return only_input(inputs); }
+  void forward(const Call& call) override {
+    call.output.mutable_values()[0] = 2 * call.input(0).values()[0];
+  }
+  void backward(const Call&, const Gradients&) override {}
+};
+
+TEST_CASE("an operator that works on the host is never replayed") {
+  const Sequential model = Sequential().add(DoubledOnHost());
+  const Tensor one({1}, Floats{1});
+  const Tensor three({1}, Floats{3});
+  Network replayed(model, {1});
+  CHECK(replayed.predict({one}).values()[0] == 2);
+  CHECK_THROWS_WITH(replayed.predict({three}), ContainsSubstring("0 (doubled): it uses values()"));
+
+  Network plain(model, {1}, {.replay = false});
+  plain.predict({one});
+  CHECK(plain.predict({three}).values()[0] == 6);
 }
 
 TEST_CASE("settings and states that make no sense are refused") {
