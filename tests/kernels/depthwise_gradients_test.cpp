@@ -7,7 +7,7 @@
 
 #include "common/backend.hpp"
 #include "common/reference/conv_gradients.hpp"
-#include "tests/kernels/harness.hpp"
+#include "tests/kernels/depthwise_harness.hpp"
 #include "tests/support/catch.hpp"
 
 using namespace warpbook;
@@ -52,35 +52,6 @@ const std::vector<ConvShape> odd_shapes{
     {1,  2,  3,  4,  2,  2,  2, {far, far}, {far, far}, {far + 1, far + 3}, 2},
 };
 // clang-format on
-
-std::vector<ConvPlan> depthwise_plans(const ConvProblem& problem) {
-  return ConvPlan::all(problem, {.algorithm = "depthwise"});
-}
-
-ConvShape random_shape(Seed seed) {
-  RandomRange between(seed);
-  const auto rarely_above_one = [&](int most) { return between(0, 2) == 0 ? between(1, most) : 1; };
-  ConvShape shape;
-  shape.batch = between(1, on_gpu ? 20 : 3);
-  shape.channels = shape.groups = between(1, on_gpu ? 40 : 3) << between(0, 2);
-  shape.filters = shape.channels * rarely_above_one(3);
-  if (between(0, 1) == 0) {  // for a window
-    shape.filter_height = shape.filter_width = 2 * between(1, 3) + 1;
-    shape.stride.h = shape.stride.w = between(1, 2);
-  } else {
-    shape.filter_height = between(1, 14);
-    shape.filter_width = between(1, 20);
-    shape.stride = {rarely_above_one(4), rarely_above_one(6)};
-    shape.dilation = {rarely_above_one(3), rarely_above_one(4)};
-  }
-  shape.padding = {between(0, shape.filter_height), between(0, shape.filter_width)};
-  const auto extent = [&](int taps, int dilation, int padding) {
-    return std::max(0, dilation * (taps - 1) - 2 * padding) + between(1, on_gpu ? 70 : 30);
-  };
-  shape.height = extent(shape.filter_height, shape.dilation.h, shape.padding.h);
-  shape.width = extent(shape.filter_width, shape.dilation.w, shape.padding.w);
-  return shape;
-}
 
 }  // namespace
 
@@ -209,7 +180,7 @@ TEST_CASE("each kernel of a depthwise gradient runs once, for a sanitizer to wat
 
 TEST_CASE("the cross product on depthwise gradients", "[full]") {
   std::vector<ConvShape> shapes = odd_shapes;
-  for (Seed seed = 0; seed < 48; ++seed) shapes.push_back(random_shape(seed));
+  for (Seed seed = 0; seed < 48; ++seed) shapes.push_back(random_depthwise_shape(seed));
   for (const ConvShape& shape : shapes) {
     for (ConvProblem problem : all_forms(shape)) {
       for (const Pass pass : gradients) {

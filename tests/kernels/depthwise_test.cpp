@@ -8,7 +8,7 @@
 #include "common/backend.hpp"
 #include "common/reference/conv.hpp"
 #include "common/trial/trial_tensor.hpp"
-#include "tests/kernels/harness.hpp"
+#include "tests/kernels/depthwise_harness.hpp"
 #include "tests/support/catch.hpp"
 
 using namespace warpbook;
@@ -44,35 +44,6 @@ const std::vector<ConvShape> odd_shapes{
     {2,  3,  3,  4,  3,  1,  1, {1, 1}, {0, 0},  {1, 1},  3},
 };
 // clang-format on
-
-std::vector<ConvPlan> depthwise_plans(const ConvProblem& problem) {
-  return ConvPlan::all(problem, {.algorithm = "depthwise"});
-}
-
-ConvShape random_shape(Seed seed) {
-  RandomRange between(seed);
-  const auto rarely_above_one = [&](int most) { return between(0, 3) == 0 ? between(1, most) : 1; };
-  ConvShape shape;
-  shape.batch = between(1, on_gpu ? 20 : 3);
-  shape.channels = shape.groups = between(1, on_gpu ? 40 : 3) << between(0, 2);
-  shape.filters = shape.channels * rarely_above_one(3);
-  if (between(0, 1) == 0) {  // for a window
-    shape.filter_height = shape.filter_width = 2 * between(1, 3) + 1;
-    shape.stride.h = shape.stride.w = between(1, 2);
-  } else {
-    shape.filter_height = between(1, 14);
-    shape.filter_width = between(1, 20);
-    shape.stride = {rarely_above_one(3), rarely_above_one(4)};
-  }
-  shape.dilation = {rarely_above_one(3), rarely_above_one(4)};
-  shape.padding = {between(0, shape.filter_height), between(0, shape.filter_width)};
-  const auto extent = [&](int taps, int dilation, int padding) {
-    return std::max(0, dilation * (taps - 1) - 2 * padding) + between(1, on_gpu ? 70 : 30);
-  };
-  shape.height = extent(shape.filter_height, shape.dilation.h, shape.padding.h);
-  shape.width = extent(shape.filter_width, shape.dilation.w, shape.padding.w);
-  return shape;
-}
 
 std::vector<float> random_operand(std::int64_t size, Seed seed, DataType type) {
   std::vector<float> values = random_vector(size, seed);
@@ -192,7 +163,7 @@ TEST_CASE("depthwise refuses groups of several channels") {
 
 TEST_CASE("the cross product on depthwise problems", "[full]") {
   std::vector<ConvShape> shapes = odd_shapes;
-  for (Seed seed = 0; seed < 48; ++seed) shapes.push_back(random_shape(seed));
+  for (Seed seed = 0; seed < 48; ++seed) shapes.push_back(random_depthwise_shape(seed));
   for (const ConvShape& shape : shapes) {
     for (const ConvProblem& problem : all_forms(shape)) {
       const std::vector<ConvPlan> plans = depthwise_plans(problem);
