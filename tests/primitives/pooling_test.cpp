@@ -227,6 +227,7 @@ TEST_CASE("pooling with planes of every size", "[pooling]") {
   check_both_kinds(square({1, 1, 9, 1501}, 2, 2, 1), DataType::bf16, Layout::nchw);
   check_both_kinds(square({3, 150, 7, 7}, 3, 1, 1), DataType::fp16, Layout::nchw);
   check_both_kinds(square({2, 3, 40, 41}, 3, 2, 1), DataType::fp16, Layout::nhwc);
+  check_both_kinds(square({2, 128, 7, 3}, 3, 1, 1), DataType::fp32, Layout::nhwc);  // two slices
   check_both_kinds(square({0, 3, 4, 4}, 2, 2, 0), DataType::tf32, Layout::nhwc);
   check_both_kinds(square({1, 2, 18, 17}, 16, 2, 1), DataType::fp32, Layout::nhwc);  // 256 taps
   PoolProblem missed = square({1, 2, 1, 1}, 2, 1, 1);  // both taps are padding
@@ -275,5 +276,6 @@ TEST_CASE("each pooling kernel once", "[pooling][racecheck][checked]") {
     check_both_kinds(square({1, 3, 5, 5}, 3, 1, 1), DataType::fp32, layout, 1);
     check_both_kinds(square({1, 2, 5, 5}, 4, 1, 1), DataType::bf16, layout);
     check_global_backward({2, 3, 3, 3}, DataType::fp16, layout, 0);
+    check_global_backward({2, 4, 3, 3}, DataType::fp16, layout, 0);
   }
 }

@@ -114,9 +114,7 @@ bool try_box_filter(const Call& call) {
   const PoolProblem& problem = call.problem;
   const ImageShape& input = problem.input;
   const int chunk = chunk_bytes / element_bytes(problem.type);
-  const bool is_box = problem.pooling == Pooling::average && problem.stride.h == 1 &&
-                      problem.padding == HeightWidth{1, 1} && problem.count_include_pad;
-  if (problem.layout != Layout::nchw || !is_box || !call.is_aligned() ||
+  if (problem.layout != Layout::nchw || !call.is_box() || !call.is_aligned() ||
       input.size() % chunk != 0 || input.size() > largest_extent ||
       (input.height - 2) * input.width < chunk)
     return false;

@@ -88,6 +88,11 @@ struct Call {
 
   ImageShape source_shape() const { return is_forward ? problem.input : problem.output(); }
   ImageShape target_shape() const { return is_forward ? problem.output() : problem.input; }
+  /// Whether a small window is the 3×3 average that keeps the size. That is its own transpose.
+  bool is_box() const {
+    return problem.pooling == Pooling::average && problem.stride.h == 1 &&
+           problem.padding == HeightWidth{1, 1} && problem.count_include_pad;
+  }
   bool is_aligned() const {
     return is_chunk_aligned(source) && is_chunk_aligned(target) && is_chunk_aligned(winners);
   }

@@ -16,6 +16,53 @@ struct Scaled {
   __device__ float operator()(float value) const { return value * factor; }
 };
 
+constexpr int spread_steps = 2;  // chunks for each thread; 1 and 4 are both slower
+
+/// For NCHW planes of at least a chunk: each chunk lies in one plane, or ends one and starts the
+/// next. The skeleton can do this too, but takes more divisions to find a chunk's planes.
+template <class T>
+__global__ void __launch_bounds__(block_threads)
+    spread_over_planes(Scaled share, unsigned size, Divisor pixels, const T* dy, Output<T> dx) {
+  constexpr int chunk = chunk_elements<T>;
+  ptx::wait_for_previous_grid();
+  ptx::let_next_grid_start();
+  const unsigned first = (blockIdx.x * spread_steps * block_threads + threadIdx.x) * chunk;
+  constexpr int stride = block_threads * chunk;
+  float values[spread_steps][chunk];
+#pragma unroll
+  for (int step = 0; step < spread_steps; ++step) {
+    const auto [plane, pixel] = pixels.divide(min(first + step * stride, size - chunk));
+    const int in_front = pixels.value() - pixel;
+    const float front = share(dy[plane]);
+    const float back = share(dy[in_front < chunk ? plane + 1 : plane]);
+#pragma unroll
+    for (int i = 0; i < chunk; ++i) values[step][i] = i < in_front ? front : back;
+  }
+#pragma unroll
+  for (int step = 0; step < spread_steps; ++step) {
+    if (first + step * stride < size) dx.store(first + step * stride, values[step]);
+  }
+}
+
+/// Longer planes are left to the skeleton, whose threads then keep a value for several chunks.
+template <class T>
+bool try_to_spread(Scaled share, const ImageShape& input, const void* dy, void* dx,
+                   cudaStream_t stream) {
+  constexpr int chunk = chunk_elements<T>;
+  const std::int64_t pixels = input.height * input.width;
+  const std::int64_t size = input.size();
+  const bool is_short = pixels >= chunk && pixels < warp_threads * chunk;
+  if (!is_short || size % chunk != 0 || size > largest_extent || !is_chunk_aligned(dx))
+    return false;
+  require_array(dy, "dy");
+  require_array(dx, "dx");
+  const dim3 blocks(ceil_div(size, spread_steps * block_threads * chunk));
+  launch(spread_over_planes<T>, {.grid = blocks, .threads = block_threads, .starts_early = true},
+         Device::current(), stream, share, static_cast<unsigned>(size), Divisor(pixels),
+         static_cast<const T*>(dy), Output<T>(dx));
+  return true;
+}
+
 /// Either layout is [slabs][pixels][depth], where NCHW has a depth of 1.
 struct Scatter {
   std::int64_t size, pixels;
@@ -81,6 +128,7 @@ void global_average_pool_backward(const ImageShape& input, DataType type, Layout
   if (element_count(input.as_stored(layout)) == 0) return;
   const Scaled share{static_cast<float>(1.0 / (input.height * input.width))};
   with_element_type(type, [&]<class T>(T) {
+    if (layout == Layout::nchw && try_to_spread<T>(share, input, dy, dx, stream)) return;
     apply(share, input.as_stored(layout), stream, Output<T>(dx),
           Repeated<T>{per_plane(input, layout), {static_cast<const T*>(dy)}});
   });
@@ -97,7 +145,7 @@ void global_max_pool_backward(const ImageShape& input, DataType type, Layout lay
   require_between("the number of channels", depth, 1);
   // Each block looks at every winner of its slabs, so it takes enough pixels to make that pay.
   constexpr int usual_bytes = 8192;  // few enough that all the blocks' zeros fit in L2
-  constexpr int least_pixels = 16;
+  constexpr int least_pixels = 32;
   const std::int64_t block_elements = std::clamp<std::int64_t>(
       least_pixels * depth, usual_bytes / element_bytes(type), largest_extent / 2);
   const Scatter job{input.size(), pixels, Divisor(depth), block_elements};

@@ -59,7 +59,7 @@ struct Job {
   const void* source;
   void *target, *winners;
   Span cell_rows, cell_cols;
-  Divisor chunks, cols, strips;  // the threads of an image, the innermost first
+  Divisor slice_chunks, cols, slices, strips;  // the threads of an image, the innermost first
   int strip_rows, threads;
 };
 
@@ -81,12 +81,14 @@ __global__ void __launch_bounds__(threads) kernel(const __grid_constant__ Job jo
   ptx::let_next_grid_start();
   const int thread = blockIdx.x * threads + threadIdx.x;
   if (thread >= job.threads) return;
-  const auto [pixel, chunk] = job.chunks.divide(thread);
-  const auto [line, col] = job.cols.divide(pixel);
+  const auto [pixel, in_slice] = job.slice_chunks.divide(thread);
+  const auto [sliced_line, col] = job.cols.divide(pixel);
+  const auto [line, slice] = job.slices.divide(sliced_line);
   const auto [image, strip] = job.strips.divide(line);
 
   const auto& [rows, cols] = job.geometry;
-  const int chunks = job.chunks.value();
+  const int chunk = slice * job.slice_chunks.value() + in_slice;
+  const int chunks = job.slices.value() * job.slice_chunks.value();
   const void* const large = Pass::is_forward ? job.source : job.target;
   const void* const small = Pass::is_forward ? job.target : job.source;
   const auto inputs = view_of<T, lanes>(large, image, chunk, rows.length, cols.length, chunks);
@@ -122,12 +124,18 @@ bool try_to_run(const Call& call) {
   if (call.problem.layout != Layout::nhwc || target.channels % lanes != 0 || !is_aligned)
     return false;
 
-  constexpr int most_input_rows = 8;  // of a strip; 4 and 16 are both slower
+  // At stride 1 a column serves three threads. They are more often in one block, and so share its
+  // L1, if the block takes only a slice of the channels.
+  constexpr int usual_slice = 16;  // chunks
+  const bool is_dense = call.problem.stride.h == 1;
+  const int chunks = target.channels / lanes;
+  const int slice = is_dense && chunks % usual_slice == 0 ? usual_slice : chunks;
+  const int most_strip_rows = is_dense ? 6 : 4;  // about 8 of the input; 4 and 16 are both slower
   const Geometry geometry = geometry_of(call.problem);
   const Span rows = Pass::cells(geometry.rows);
   const Span cols = Pass::cells(geometry.cols);
-  const int strips = ceil_div(rows.size(), most_input_rows / call.problem.stride.h);
-  const std::int64_t count = target.batch * strips * cols.size() * (target.channels / lanes);
+  const int strips = ceil_div(rows.size(), most_strip_rows);
+  const std::int64_t count = target.batch * strips * cols.size() * chunks;
   const std::int64_t image_chunks = std::max(source.size(), target.size()) / target.batch / lanes;
   if (count > largest_extent || image_chunks > largest_extent) return false;
 
@@ -137,8 +145,9 @@ bool try_to_run(const Call& call) {
                 call.winners,
                 rows,
                 cols,
-                Divisor(target.channels / lanes),
+                Divisor(slice),
                 Divisor(cols.size()),
+                Divisor(chunks / slice),
                 Divisor(strips),
                 ceil_div(rows.size(), strips),
                 static_cast<int>(count)};

@@ -14,7 +14,8 @@ bool try_either(const Call& call) {
 
 template <class T, Pooling Kind>
 bool try_kind(const Call& call) {
-  return call.is_forward ? try_either<Forward<T, Kind>>(call) : try_either<Backward<T, Kind>>(call);
+  const bool goes_forward = call.is_forward || call.is_box();  // which is the cheaper pass
+  return goes_forward ? try_either<Forward<T, Kind>>(call) : try_either<Backward<T, Kind>>(call);
 }
 
 }  // namespace
