@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "kernels/primitives/reduction/long_columns.cuh"
 #include "kernels/primitives/reduction/skeleton.cuh"
 #include "kernels/primitives/reduction/sums.cuh"
 
@@ -48,6 +49,12 @@ struct Sum {
   __device__ __forceinline__ void finish(std::int64_t result, const Summary& total) const {
     results.set(result, total.of[0] / divisor);
   }
+
+  // For long_columns.cuh.
+  using Running = float;
+  __device__ __forceinline__ static Running start(int /*position*/) { return 0; }
+  __device__ __forceinline__ static void add(Running& sum, float x, int /*position*/) { sum += x; }
+  __device__ __forceinline__ static Summary summary_of(Running sum) { return {sum}; }
 };
 
 struct SlopeGradient {
@@ -132,6 +139,19 @@ struct Extreme {
     if (results.array != nullptr) results.set(result, sign * total.value);
     if (indices != nullptr) indices[result] = total.position;
   }
+
+  // For long_columns.cuh.
+  struct Running {
+    int position;
+    float value;
+  };
+  __device__ __forceinline__ static Running start(int position) { return {position, -INFINITY}; }
+  __device__ __forceinline__ void add(Running& best, float x, int position) const {
+    if (Winner::beats(sign * x, best.value)) best = {position, sign * x};
+  }
+  __device__ __forceinline__ static Summary summary_of(Running best) {
+    return {best.position, best.value};
+  }
 };
 
 /// A tensor's pointer may be null only if it is empty.
@@ -177,7 +197,7 @@ ReduceProblem over_planes(Reduction reduction, const StoredImages& images) {
 void sum(const Plan& plan, float divisor, const void* input, void* output, void* workspace,
          cudaStream_t stream) {
   check_pointers(plan, input, output);
-  run(plan, Sum{{output, plan.type}, divisor}, {input}, workspace, stream);
+  run_in_registers(plan, Sum{{output, plan.type}, divisor}, input, workspace, stream);
 }
 
 }  // namespace
@@ -201,7 +221,7 @@ void reduce(const ReduceProblem& problem, const void* input, void* output, std::
   }
   check_pointers(plan, input, output != nullptr ? output : indices);
   const float sign = problem.reduction == Reduction::max ? 1 : -1;
-  run(plan, Extreme{{output, problem.type}, indices, sign}, {input}, workspace, stream);
+  run_in_registers(plan, Extreme{{output, problem.type}, indices, sign}, input, workspace, stream);
 }
 
 std::size_t sum_to_workspace_bytes(const SumToProblem& problem) {

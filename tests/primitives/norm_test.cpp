@@ -181,6 +181,11 @@ TEST_CASE("layer normalisation of many rows, and of long ones") {
   check_norm({NormKind::layer, {17000, 4, 1, 1}});  // more blocks than can run at once
 }
 
+TEST_CASE("instance normalisation of NHWC planes that need a cluster") {
+  check_norm({NormKind::instance, {3, 24, 31, 33}, DataType::bf16, Layout::nhwc});
+  check_norm({NormKind::instance, {1, 4, 61, 63}, fp32, Layout::nhwc}, {.mean = 1e4});
+}
+
 TEST_CASE("normalisation is as accurate when the mean is 10,000 times the spread") {
   for (const NormKind kind : all_kinds) {
     check_norm({kind, {3, 4, 20, 21}, fp32, Layout::nhwc}, {.mean = 1e4});
@@ -222,6 +227,7 @@ TEST_CASE("each kernel of normalisation", "[racecheck][checked]") {
   check_norm({NormKind::batch, {2, 8, 3, 3}, DataType::fp16, Layout::nhwc});
   check_norm({NormKind::batch, {2, 3, 3, 3}, fp32, Layout::nchw, /*frozen=*/true});
   check_norm({NormKind::instance, {2, 3, 3, 3}});
+  check_norm({NormKind::instance, {1, 24, 31, 31}, DataType::fp16, Layout::nhwc});
   check_norm({NormKind::layer, {3, 21, 1, 1}});
   check_norm({NormKind::layer, {3, 600, 1, 1}});
   check_norm({NormKind::layer, {45, 1032, 1, 1}, DataType::bf16});  // each slot is used again

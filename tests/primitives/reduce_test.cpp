@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "common/reference/reduce.hpp"
+#include "kernels/device.hpp"
 #include "tests/primitives/lines.hpp"
 #include "tests/support/catch.hpp"
 
@@ -176,6 +177,23 @@ TEST_CASE("of equal extremes in different blocks, the first wins") {
   check_reduction({Reduction::min, {40000}}, x);
 }
 
+TEST_CASE("of equal extremes in a long column, the first wins") {
+  const Extents extents{2500, 12};
+  Values x(element_count(extents), -INFINITY);
+  const auto at = [&](int row, int column) -> double& { return x[row * extents[1] + column]; };
+  at(2499, 1) = at(1300, 1) = at(276, 1) = at(2499, 11) = 2;
+  at(7, 2) = INFINITY;
+  for (int row = 701; row < extents[0]; ++row) at(row, 2) = NAN;
+  check_reduction({Reduction::max, extents, 0}, x);
+  check_reduction({Reduction::min, extents, 0}, x);
+}
+
+TEST_CASE("long columns that are just enough to fill the GPU") {
+  const int strips = Device::current().multiprocessors + 1;
+  check_lines(Reduction::mean, {strips, 263, 32}, DataType::fp32);
+  check_lines(Reduction::min, {1, 263, 64 * strips - 8}, DataType::fp16);
+}
+
 TEST_CASE("argmax needs no array for the values") {
   const TrialTensor input = tensor_of({1, 5, 2, 7, 3, 0}, DataType::tf32);
   const DeviceBuffer<std::int64_t> indices(2);
@@ -234,6 +252,7 @@ TEST_CASE("reductions name what is wrong with their input") {
 TEST_CASE("each kernel of the reductions", "[racecheck][checked]") {
   check_images({{2, 3, 3, 7}, DataType::fp16, Layout::nchw});
   check_images({{2, 8, 3, 7}, DataType::fp16, Layout::nhwc});
+  check_lines(Reduction::max, {1, 601, 24}, DataType::fp16);
 }
 
 TEST_CASE("reductions of random shapes", "[full]") {

@@ -6,6 +6,7 @@
 #include "kernels/primitives/norm/layer_backward.cuh"
 #include "kernels/primitives/norm/passes.hpp"
 #include "kernels/primitives/reduction/skeleton.cuh"
+#include "kernels/primitives/reduction/strips.cuh"
 
 namespace warpbook {
 namespace norm {
@@ -67,21 +68,40 @@ struct Differentiate {
     return gradient_sums(share, group.mean, Along(groups.scales, share.first_position, 1));
   }
 
+  /// Keeps the line's record.
   template <class Share>
-  __device__ __forceinline__ void rewrite(const Share& share, const Summary& total) const {
+  __device__ __forceinline__ InputGradient conclude(const Share& share,
+                                                    const Summary& total) const {
     const GroupGradient line = groups.gradient(group, total);
     if (share.leads && instance_records != nullptr) instance_records[share.line] = line.parameters;
     if (share.leads && layer_records != nullptr) layer_records[share.line] = line.standardised;
+    return line.input;
+  }
+
+  template <class Share>
+  __device__ __forceinline__ void rewrite(const Share& share, const Summary& total) const {
+    const InputGradient input = conclude(share, total);
     const auto rewrite_with = [&](const auto& scale) {
       share.rewrite([&](auto& piece) {
         const auto scales = scale.at(piece);
         for (int i = 0; i < piece.size; ++i) {
-          piece.x[i] = line.input(piece.x[i], piece.dy[i] * scales.values[i]);
+          piece.x[i] = input(piece.x[i], piece.dy[i] * scales.values[i]);
         }
       });
     };
     if (groups.kind != NormKind::layer) return rewrite_with(Ones{});
     rewrite_with(Along(groups.scales, share.first_position, 1));
+  }
+
+  // For strips.cuh.
+  template <class Share>
+  __device__ __forceinline__ float origin(const Share& /*share*/) const {
+    return group.mean;
+  }
+  __device__ __forceinline__ static Summary terms(float d, float dy) { return {dy, dy * d, d}; }
+  __device__ __forceinline__ static Summary summary_of(const Summary& sums, float /*origin*/,
+                                                       float /*count*/) {
+    return sums;
   }
 };
 
@@ -200,7 +220,7 @@ void differentiate_lines(const NormProblem& problem, const NormBackwardTensors& 
     op.instance_records = workspace.records<ParameterSums>();
   }
   const RewritePlan plan(lines_of(problem), problem.type, 2);
-  rewrite(plan, op, tensors, workspace.rest(), stream);
+  rewrite_in_strips(plan, op, tensors, workspace.rest(), stream);
 
   if (op.layer_records != nullptr) {
     run(plan_for_layer_parameters(problem), SumLayerParameters{op.layer_records}, parameters,

@@ -5,6 +5,7 @@
 #include "kernels/primitives/norm/moments.cuh"
 #include "kernels/primitives/norm/passes.hpp"
 #include "kernels/primitives/reduction/skeleton.cuh"
+#include "kernels/primitives/reduction/strips.cuh"
 #include "kernels/primitives/reduction/sums.cuh"
 
 namespace warpbook {
@@ -54,6 +55,14 @@ __device__ __forceinline__ void rewrite_layer(const Share& share, const Moments&
   });
 }
 
+struct InstanceOutput {
+  float mean, gain, offset;
+
+  __device__ __forceinline__ float operator()(float x, float /*dy*/ = 0) const {
+    return (x - mean) * gain + offset;
+  }
+};
+
 /// For instances, and for layers that do not suit LayerRows.
 struct Normalise {
   static constexpr int inputs = 1;
@@ -76,23 +85,39 @@ struct Normalise {
     return Moments::of(share);
   }
 
+  /// Saves the line's statistics. For a layer, the gain is just the inverse deviation.
   template <class Share>
-  __device__ __forceinline__ void rewrite(const Share& share, const Summary& total) const {
+  __device__ __forceinline__ InstanceOutput conclude(const Share& share,
+                                                     const Summary& total) const {
     const float inverse_deviation = total.inverse_deviation(epsilon);
     if (share.leads) {
       save(tensors, share.line, total.mean, inverse_deviation);
       if (records != nullptr) records[share.line] = {total.mean, total.unbiased_variance()};
     }
+    const float gain = inverse_deviation * scale;
+    return {total.mean, gain, shift - total.residual * gain};
+  }
+
+  template <class Share>
+  __device__ __forceinline__ void rewrite(const Share& share, const Summary& total) const {
+    const InstanceOutput output = conclude(share, total);
     if (channels == 0) {
-      return rewrite_layer(share, total, inverse_deviation,
-                           Along(tensors.scale, share.first_position, 1),
+      return rewrite_layer(share, total, output.gain, Along(tensors.scale, share.first_position, 1),
                            Along(tensors.shift, share.first_position, 0));
     }
-    const float gain = inverse_deviation * scale;
-    const float offset = shift - total.residual * gain;
     share.rewrite([&](auto& piece) {
-      for (float& x : piece.x) x = (x - total.mean) * gain + offset;
+      for (float& x : piece.x) x = output(x);
     });
+  }
+
+  // For strips.cuh.
+  template <class Share>
+  __device__ __forceinline__ static float origin(const Share& share) {
+    return share.sample();
+  }
+  __device__ __forceinline__ static Sums<2> terms(float d, float /*dy*/) { return {d, d * d}; }
+  __device__ __forceinline__ static Summary summary_of(Sums<2> sums, float origin, float count) {
+    return Moments::of_distances(count, origin, sums.of[0], sums.of[1]);
   }
 };
 
@@ -214,7 +239,7 @@ void normalise_lines(const NormProblem& problem, const NormForwardTensors& tenso
   }
   const Normalise op{tensors, problem.epsilon, problem.kind == NormKind::layer ? 0 : shape.channels,
                      running.are_wanted() ? workspace.records<Sums<2>>() : nullptr};
-  rewrite(plan, op, tiled, workspace.rest(), stream);
+  rewrite_in_strips(plan, op, tiled, workspace.rest(), stream);
   if (!running.are_wanted()) return;
   launch_merge(Merging::of_columns(shape.batch, shape.channels),
                AverageInstances{running, static_cast<float>(shape.batch)}, op.records, device,

@@ -121,7 +121,7 @@ class Share {
   __device__ __forceinline__ void sweep(const Visit& visit) const {
     const int round = members_ * chunk;
     int pieces_end = 0;
-    if (is_columns()) {
+    if (Writes ? is_columns() : tile_.tiling.is_read_apart) {
       pieces_end = tile_.length & -round;
 #pragma unroll 1
       for (int at = member_; at < pieces_end; at += round) {

@@ -75,29 +75,7 @@ class Team {
     return Words<Summary>(posted).summary;
   }
 
-  /// A block must neither exit nor merge again while another may be reading its board.
-  __device__ __forceinline__ void part() const {
-    if constexpr (ptx::has_wgmma) {
-      if (shape_.cluster_blocks > 1) ptx::cluster_wait();
-    }
-  }
-
- private:
-  /// Between the thread numbers of two members.
-  __device__ __forceinline__ int spacing() const {
-    return shape_.across ? shape_.lines() : 1;
-  }
-
-  template <class Summary>
-  __device__ __forceinline__ static Summary from_lane(const Summary& mine, unsigned thread) {
-    Words<Summary> words(mine);
-#pragma unroll
-    for (int i = 0; i < words.count; ++i) {
-      words.each[i] = __shfl_sync(~0U, words.each[i], thread % warp_threads);
-    }
-    return words.summary;
-  }
-
+  /// The last step of those, in which only member 0's summary counts.
   template <class Summary>
   __device__ __forceinline__ Summary merge_across_cluster(const Summary& mine) const {
     Summary total = Summary::of_nothing();
@@ -124,6 +102,29 @@ class Team {
       ptx::cluster_arrive_for_shared();
     }
     return total;
+  }
+
+  /// A block must neither exit nor merge again while another may be reading its board.
+  __device__ __forceinline__ void part() const {
+    if constexpr (ptx::has_wgmma) {
+      if (shape_.cluster_blocks > 1) ptx::cluster_wait();
+    }
+  }
+
+ private:
+  /// Between the thread numbers of two members.
+  __device__ __forceinline__ int spacing() const {
+    return shape_.across ? shape_.lines() : 1;
+  }
+
+  template <class Summary>
+  __device__ __forceinline__ static Summary from_lane(const Summary& mine, unsigned thread) {
+    Words<Summary> words(mine);
+#pragma unroll
+    for (int i = 0; i < words.count; ++i) {
+      words.each[i] = __shfl_sync(~0U, words.each[i], thread % warp_threads);
+    }
+    return words.summary;
   }
 
   TeamShape shape_;

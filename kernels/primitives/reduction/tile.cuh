@@ -53,6 +53,11 @@ __device__ __forceinline__ void wait_for_chunks(bool is_async) {
   }
 }
 
+/// In each turn, each thread of a block copies a chunk.
+struct Turns {
+  int first, end;
+};
+
 /// A place counts elements in shared memory, and an offset in global memory. Columns lie there as
 /// [position][line]. Rows lie as in the tensor, and start as far into a cache line as there.
 template <class T, int Inputs>
@@ -132,6 +137,27 @@ struct Tile {
 #pragma unroll 1
     for (; elements.has(1); elements.advance())
       result[elements.offset] = x[swizzled(elements.place)];
+  }
+
+  /// For columns in whole chunks: calls visit(place, offset) for this thread's.
+  template <class Visit>
+  __device__ __forceinline__ void for_each_chunk(Turns turns, const Visit& visit) const {
+    Walk walk = walks_of_columns(true).chunks;
+    walk.end = min(walk.end, turns.end * walk.step);
+    walk.place += turns.first * walk.step;
+    walk.offset += turns.first * walk.offset_step;
+#pragma unroll 2
+    for (; walk.has(1); walk.advance()) visit(walk.place, walk.offset);
+  }
+
+  /// Starts to load some of those, as one group.
+  __device__ __forceinline__ void request(const Tensors& from, Turns turns) const {
+    request_chunks(tiling.copies_async, [&](const auto& copy) {
+      for_each_chunk(turns, [&](int place, std::int64_t offset) {
+        copy(x + place, static_cast<const T*>(from.x) + offset);
+        if constexpr (Inputs == 2) copy(dy + place, static_cast<const T*>(from.dy) + offset);
+      });
+    });
   }
 
  private:

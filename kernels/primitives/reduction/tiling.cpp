@@ -12,6 +12,7 @@ namespace {
 // memory busy meanwhile, so there should be room for several.
 constexpr int usual_tile_bytes = 32 << 10;     // of all inputs together
 constexpr int lone_tile_bytes = 56 << 10;      // up to here, one block is better than a cluster
+constexpr int wide_strip_tile = 64 << 10;      // three of these fit; beyond it, strips get narrower
 constexpr int largest_strip_tile = 108 << 10;  // beyond this, columns are quicker read twice
 static_assert(usual_tile_bytes <= lone_tile_bytes, "a tile of several rows must hold them whole");
 // Finding its place and merging cost a thread hundreds of instructions, so it needs plenty to do.
@@ -83,6 +84,8 @@ Tiling cut(const Lines& lines, int tile_lines, std::int64_t segments, int thread
   tiling.tile_bytes =
       round_up(tile_lines * tiling.segment_length * element_size, cache_line_bytes) + room_for_skew;
   choose_swizzle(tiling, element_size);
+  // A row that ends within a chunk has ragged ends, which a lone thread would take one by one.
+  tiling.is_read_apart = tiling.is_columns() || (members == 1 && tiling.length % chunk != 0);
   tiling.copies_async = device.has_mma;
   return tiling;
 }
@@ -104,7 +107,7 @@ Tiling streaming_tiling(const Lines& lines, const Device& device) {
 std::optional<Tiling> on_chip_tiling(const Lines& lines, const Device& device) {
   const int most_blocks = most_cluster_blocks(device);
   int tile_lines = lines_per_tile(lines, cache_line_bytes, device);
-  if (tile_lines * line_bytes(lines) > most_blocks * lone_tile_bytes) {
+  if (tile_lines * line_bytes(lines) > most_blocks * wide_strip_tile) {
     tile_lines = lines_per_tile(lines, dram_burst_bytes, device);
   }
   const std::int64_t group_bytes = tile_lines * line_bytes(lines);

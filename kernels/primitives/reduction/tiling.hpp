@@ -56,6 +56,7 @@ struct Tiling {
   int segment_length = 0;
   int tile_bytes = 0;                       // for each input
   int swizzle_shift = 0, swizzle_mask = 0;  // see Tile::swizzled
+  bool is_read_apart = false;               // see Share::visit_apart
   bool copies_async = false;                // from sm_80 on
   int prefetch_distance = 0;                // in elements, or none: see Tile::prefetch_ahead
 
