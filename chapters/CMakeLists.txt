@@ -3,14 +3,6 @@
 file(GLOB sources CONFIGURE_DEPENDS */*.cu */bugs/*.cu)
 add_custom_target(chapters)
 
-# For CI, which runs no CUDA program: all of nvcc's own passes, with -E to stop short of the host
-# compiler's. The CPU build compiles the same host code.
-if(WARPBOOK_BACKEND STREQUAL "cuda")
-  add_library(chapters_device_code OBJECT EXCLUDE_FROM_ALL ${sources})
-  target_link_libraries(chapters_device_code PRIVATE warpbook_common)
-  target_compile_options(chapters_device_code PRIVATE -Xcompiler=-E)
-endif()
-
 # Most programs need only headers. One that includes a compiled part of the project is linked to it.
 function(link_if_included program source header_pattern)
   file(STRINGS ${source} includes REGEX "^#include \"${header_pattern}")

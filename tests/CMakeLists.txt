@@ -1,7 +1,6 @@
 # What is tested stays optimised. Optimising the assertions would only slow the build.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
 add_subdirectory(support)
-add_custom_target(test_device_code) # builds the tests that have kernels of their own
 
 # warpbook_test(NAME [SOURCES file...] [LIBRARIES target...]) builds bin/test_NAME from .cpp and .cu
 # files. CTest runs its cases tagged [full] as NAME/full, with the label "full", and the rest as NAME.
@@ -13,9 +12,6 @@ function(warpbook_test name)
   add_executable(test_${name})
   warpbook_sources(test_${name} ${arg_SOURCES})
   target_link_libraries(test_${name} PRIVATE warpbook_test_support warpbook_common ${arg_LIBRARIES})
-  if(arg_SOURCES MATCHES "\\.cu(;|$)")
-    add_dependencies(test_device_code test_${name})
-  endif()
 
   # CTest reads this file when it starts, so the build never runs a test program.
   set(registration ${CMAKE_CURRENT_BINARY_DIR}/test_${name}.cmake)
