@@ -66,13 +66,13 @@ struct Tanh {
 };
 
 /// Right to four digits, which is more than 16 bits hold, in half of tanhf's instructions.
-struct ShortTanh : Tanh {
-  using Tanh::operator();
+struct ShortTanh {
   __device__ float operator()(float x) const {
     constexpr float nearly_straight = 1.0F / 128;  // below this, the formula would cancel
     const float formula = 1 - __fdividef(2, 1 + ptx::exp2(2 * std::numbers::log2e_v<float> * x));
     return fabsf(x) < nearly_straight ? x : formula;
   }
+  __device__ float operator()(float y, float dy) const { return Tanh{}(y, dy); }
 };
 
 struct Gelu {

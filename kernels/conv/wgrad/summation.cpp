@@ -26,6 +26,7 @@ std::vector<Parts> cuts_to_try(const ConvShape& shape, const GemmSize& size, con
     counts.insert(cut_into(count, shape, step_pixels).count);
   }
   std::vector<Parts> cuts;
+  cuts.reserve(counts.size());
   for (const int count : counts) cuts.push_back(cut_into(count, shape, step_pixels));
   return cuts;
 }
