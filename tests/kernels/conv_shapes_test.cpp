@@ -117,6 +117,15 @@ void check_cross_product(const std::vector<ConvShape>& shapes, Pass pass) {
   for (const DataType type : all_data_types) coverage.check(type);
 }
 
+/// These take minutes, so a pass can be run alone, as in `-c dgrad`.
+void check_each_pass(const std::vector<ConvShape>& shapes) {
+  for (const Pass pass : all_passes) {
+    DYNAMIC_SECTION(name_of(pass)) {
+      check_cross_product(shapes, pass);
+    }
+  }
+}
+
 }  // namespace
 
 TEST_CASE("every plan is right in every type and layout", "[checked]") {
@@ -169,20 +178,20 @@ TEST_CASE("the cross product on the edge cases", "[full]") {
   for (const Layer& layer : read_layer_table(checkout_root() / "data/layers/edge_cases.csv")) {
     shapes.push_back(layer.shape);
   }
-  check_cross_product(shapes, GENERATE(Pass::forward, Pass::dgrad, Pass::wgrad));
+  check_each_pass(shapes);
 }
 
 TEST_CASE("the cross product at the edges of tiles", "[full]") {
-  const Pass pass = GENERATE(Pass::forward, Pass::dgrad, Pass::wgrad);
-  check_cross_product(core_shapes, pass);
-  check_cross_product(small_shapes, pass);
-  check_cross_product(larger_shapes, pass);
+  std::vector<ConvShape> shapes = core_shapes;
+  shapes.insert(shapes.end(), small_shapes.begin(), small_shapes.end());
+  shapes.insert(shapes.end(), larger_shapes.begin(), larger_shapes.end());
+  check_each_pass(shapes);
 }
 
 TEST_CASE("the cross product on random problems", "[full]") {
   std::vector<ConvShape> shapes(on_gpu ? 48 : 12);
   for (std::size_t i = 0; i < shapes.size(); ++i) shapes[i] = random_layer(i);
-  check_cross_product(shapes, GENERATE(Pass::forward, Pass::dgrad, Pass::wgrad));
+  check_each_pass(shapes);
 }
 
 TEST_CASE("every plan is exact on small integers in every pass, type and layout", "[full]") {
