@@ -125,12 +125,13 @@ void add_choice(CLI::App& command, const std::string& flag, Target& target, cons
 CLI::App* add_bench(CLI::App& app, BenchOptions& options) {
   CLI::App* command =
       app.add_subcommand("bench", "Time layers against cuDNN, or GEMM against cuBLAS");
-  command->footer("See docs/bench.md, docs/bench-primitives.md and docs/classify.md.");
+  command->footer("See docs/bench.md, bench-primitives.md, bench-sequences.md and classify.md.");
   command
       ->add_option("TABLE", options.table,
-                   "FILE.csv, gemm, primitives, inference, or resnet50, vgg16, ...")
+                   "FILE.csv, gemm, primitives, inference, attention, lstm, or resnet50, ...")
       ->required();
-  add_choice(*command, "--dtype", options.type, all_data_types, "The default is fp32");
+  add_choice(*command, "--dtype", options.type, all_data_types,
+             "The default is fp32; for attention and lstm, fp16");
   add_choice(*command, "--layout", options.layout, all_layouts,
              "Otherwise, each side's better one");
   command->add_option("--algo", options.algorithm, "auto (the default), a name, or all");
@@ -146,7 +147,7 @@ CLI::App* add_bench(CLI::App& app, BenchOptions& options) {
   add_patterns("--skip", options.skip, "Leave such layers out; repeatable");
   command->add_flag("--find", options.find, "Time our kernels; use and remember the fastest");
   command->add_flag("--kernels", options.list_kernels, "Time, verify and list every one of them");
-  command->add_option("--peer-times", options.peer_times, "From scripts/pytorch_times.py");
+  command->add_option("--peer-times", options.peer_times, "From one of scripts/pytorch_*.py");
   command->add_flag("--quick-peer", options.quick_peer, "Skip plans that cuDNN has to compile");
   command->add_flag("--no-peer", options.no_peer, "Do not time cuDNN or cuBLAS");
   command->add_option("--size", options.size, "For gemm: m, n and k; the default is 4096")

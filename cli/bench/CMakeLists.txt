@@ -27,5 +27,6 @@ endif()
 add_subdirectory(gemm)
 add_subdirectory(inference)
 add_subdirectory(primitives)
-target_link_libraries(warpbook PRIVATE
-                      warpbook_bench_gemm warpbook_bench_inference warpbook_bench_primitives)
+add_subdirectory(sequences)
+target_link_libraries(warpbook PRIVATE warpbook_bench_gemm warpbook_bench_inference
+                      warpbook_bench_primitives warpbook_bench_sequences)

@@ -1,17 +1,11 @@
 #include <cmath>
-#include <nlohmann/json.hpp>
 
+#include "cli/bench/json.hpp"
 #include "cli/bench/report.hpp"
 #include "common/backend.hpp"
 
 namespace warpbook::bench {
 namespace {
-
-using Json = nlohmann::ordered_json;  // which writes NaN and infinity as null
-
-Json text_or_null(const std::string& text) {
-  return text.empty() ? Json() : Json(text);
-}
 
 Json kernel_json(const Result& result) {
   return {{"name", result.kernel},

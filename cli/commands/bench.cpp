@@ -15,6 +15,7 @@
 #include "cli/bench/inference/contest.hpp"
 #include "cli/bench/peer_times.hpp"
 #include "cli/bench/primitives/contest.hpp"
+#include "cli/bench/sequences/contest.hpp"
 #include "cli/byte_size.hpp"
 #include "cli/find_table.hpp"
 #include "common/backend.hpp"
@@ -211,14 +212,15 @@ ExitStatus bench_gemm(const BenchOptions& options) {
   return report.all_right() ? ExitStatus::success : ExitStatus::wrong_result;
 }
 
-/// What neither `primitives` nor `inference` takes, and one flag more.
-void refuse_kernel_options(const BenchOptions& options, std::pair<const char*, bool> another) {
+/// Refuses every flag of the layers' and of gemm's, but the one that this benchmark takes too.
+void refuse_kernel_options(const BenchOptions& options, std::string_view taken) {
   const BenchOptions defaults;
   const std::pair<const char*, bool> given[] = {
       {"--algo", options.algorithm != defaults.algorithm},
       {"--main-loop", options.main_loop.has_value()},
       {"--workspace-limit", options.workspace_limit.has_value()},
-      another,
+      {"--batch", options.batch.has_value()},
+      {"--layout", options.layout.has_value()},
       {"--pass", options.pass != defaults.pass},
       {"--find", options.find},
       {"--kernels", options.list_kernels},
@@ -226,33 +228,47 @@ void refuse_kernel_options(const BenchOptions& options, std::pair<const char*, b
       {"--size", options.size.has_value()},
       {"--svg", options.svg.has_value()}};
   for (const auto& [flag, is_given] : given) {
-    if (is_given) throw BadInput(fmt::format("{} is not for `bench {}`", flag, options.table));
+    if (is_given && flag != taken)
+      throw BadInput(fmt::format("{} is not for `bench {}`", flag, options.table));
   }
 }
 
-ExitStatus bench_primitives(const BenchOptions& options) {
-  refuse_kernel_options(options, {"--batch", options.batch.has_value()});
-  const primitives::Report report = primitives::hold_contest({options.type.value_or(DataType::fp32),
-                                                              options.layout,
-                                                              {options.only, options.skip},
-                                                              options.peer_times});
+template <class AnyReport>
+ExitStatus publish(const AnyReport& report, const BenchOptions& options) {
   fmt::print("{}", options.json ? as_json(report) : as_text(report));
   return report.all_right() ? ExitStatus::success : ExitStatus::wrong_result;
 }
 
+ExitStatus bench_primitives(const BenchOptions& options) {
+  refuse_kernel_options(options, "--layout");
+  const primitives::Request request{options.type.value_or(DataType::fp32),
+                                    options.layout,
+                                    {options.only, options.skip},
+                                    options.peer_times};
+  return publish(hold_contest(request), options);
+}
+
 ExitStatus bench_inference(const BenchOptions& options) {
-  refuse_kernel_options(options, {"--layout", options.layout.has_value()});
-  const inference::Report report = inference::hold_contest({options.type.value_or(DataType::fp32),
-                                                            options.batch,
-                                                            {options.only, options.skip},
-                                                            options.peer_times});
-  fmt::print("{}", options.json ? as_json(report) : as_text(report));
-  return report.all_right() ? ExitStatus::success : ExitStatus::wrong_result;
+  refuse_kernel_options(options, "--batch");
+  const inference::Request request{options.type.value_or(DataType::fp32),
+                                   options.batch,
+                                   {options.only, options.skip},
+                                   options.peer_times};
+  return publish(hold_contest(request), options);
+}
+
+ExitStatus bench_sequences(const BenchOptions& options) {
+  refuse_kernel_options(options, "--main-loop");
+  const sequences::Request request{options.table,      options.type.value_or(DataType::fp16),
+                                   options.main_loop,  {options.only, options.skip},
+                                   options.peer_times, options.no_peer};
+  return publish(hold_contest(request), options);
 }
 
 }  // namespace
 
 ExitStatus bench(const BenchOptions& options) {
+  if (options.table == "attention" || options.table == "lstm") return bench_sequences(options);
   if (options.table == "inference") return bench_inference(options);
   if (options.table == "primitives") return bench_primitives(options);
   return options.table == "gemm" ? bench_gemm(options) : bench_layers(options);

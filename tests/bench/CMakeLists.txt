@@ -13,3 +13,11 @@ endif()
 warpbook_test(bench_inference SOURCES inference_test.cpp
               LIBRARIES warpbook_bench_inference nlohmann_json::nlohmann_json)
 add_dependencies(test_bench_inference warpbook)
+
+warpbook_test(bench_sequences SOURCES sequences_test.cpp
+              LIBRARIES warpbook_bench_sequences nlohmann_json::nlohmann_json)
+add_dependencies(test_bench_sequences warpbook)
+if(Python3_FOUND)
+  target_compile_definitions(test_bench_sequences PRIVATE WARPBOOK_PYTHON="${Python3_EXECUTABLE}"
+                             WARPBOOK_SCRIPT="${PROJECT_SOURCE_DIR}/scripts/pytorch_sequences.py")
+endif()

@@ -3,20 +3,14 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "chapters/05_gemm/gemm.hpp"
+#include "cli/bench/json.hpp"
 #include "cli/bench/text_table.hpp"
 #include "common/chart/bar_chart.hpp"
 
 namespace warpbook::bench {
 namespace {
-
-using Json = nlohmann::ordered_json;  // which writes NaN as null
-
-Json text_or_null(const std::string& text) {
-  return text.empty() ? Json() : Json(text);
-}
 
 std::string percent(double share) {
   return number(100 * share, 1, "%");

@@ -3,15 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
+#include "cli/bench/json.hpp"
 #include "cli/bench/text_table.hpp"
 #include "common/backend.hpp"
 
 namespace warpbook::bench::inference {
 namespace {
-
-using Json = nlohmann::ordered_json;  // which writes NaN as null
 
 double images_per_second(const RowReport& row, const Report& report) {
   return on_gpu ? 1e6 * report.batch / row.ours.microseconds : not_measured;
@@ -44,9 +42,6 @@ std::string as_text(const Report& report) {
 }
 
 std::string as_json(const Report& report) {
-  const auto text_or_null = [](const std::string& text) {
-    return text.empty() ? Json() : Json(text);
-  };
   Json rows = Json::array();
   for (const RowReport& row : report.rows) {
     rows.push_back({{"name", row.name},

@@ -4,21 +4,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
+#include "cli/bench/json.hpp"
 #include "cli/bench/text_table.hpp"
 #include "common/backend.hpp"
 
 namespace warpbook::bench::primitives {
 namespace {
 
-using Json = nlohmann::ordered_json;  // which writes NaN as null
-
 constexpr double good_share = 0.8;
-
-Json text_or_null(const std::string& text) {
-  return text.empty() ? Json() : Json(text);
-}
 
 std::string percent(double share) {
   return number(100 * share, 0, "%");
