@@ -2,4 +2,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(warpbook_nn)
 warpbook_sources(warpbook_nn ${sources})
-target_link_libraries(warpbook_nn PUBLIC warpbook_kernels PRIVATE warpbook_io)
+target_link_libraries(warpbook_nn PUBLIC warpbook_kernels warpbook_attention warpbook_recurrent
+                      PRIVATE warpbook_io)

@@ -68,11 +68,18 @@ class Operator {
   virtual void backward(const Call& call, const Gradients& gradients) = 0;
 };
 
+struct SequenceShape {
+  int steps, batch, channels;
+};
+
 // These throw BadInput, for output_shape().
 void require_inputs(const Shapes& inputs, std::size_t least, std::size_t most);
 void require_shape(const std::string& name, const Shape& actual, const Shape& expected);
+/// `channels` are those that the weights take.
+void require_channels(const Shape& x, std::int64_t channels);
 /// The one input of an operator that takes no more.
 const Shape& only_input(const Shapes& inputs);
 ImageShape require_images(const Shape& shape);
+SequenceShape require_sequences(const Shape& shape);
 
 }  // namespace warpbook::nn

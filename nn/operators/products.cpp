@@ -15,12 +15,6 @@ ConvShape sizes_of(const ImageShape& x, const ImageShape& weights) {
           narrow(weights.batch), narrow(weights.height), narrow(weights.width)};
 }
 
-void require_channels(const Shape& x, std::int64_t channels) {
-  if (x.channels() == channels) return;
-  throw BadInput("its weights take " + std::to_string(channels) + " channels, but its input has " +
-                 std::to_string(x.channels()));
-}
-
 }  // namespace
 
 ConvShape Convolution::as_convolution(const Shape& x, const Shape& weights) const {

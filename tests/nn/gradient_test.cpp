@@ -156,6 +156,27 @@ TEST_CASE("dropout passes a gradient check") {
   }
 }
 
+TEST_CASE("recurrent layers pass a gradient check, dropout included") {
+  const Tensor x = random_tensor({3, 2, 2}, 2);
+  const Sequential model =
+      Sequential()
+          .add(Rnn({.hidden = 3, .layers = 2, .dropout = 0.3F, .has_bias = false}))
+          .add(Gru({.hidden = 2, .is_bidirectional = true, .has_bias = false}));
+  Network stacked(model, x.shape(), on_simt());
+  CHECK(gradient_error(stacked, {x}) <= gradient_bound);
+  Network lstm(Lstm({.hidden = 2}), x.shape(), on_simt());
+  CHECK(gradient_error(lstm, {x}) <= gradient_bound);
+}
+
+TEST_CASE("attention passes a gradient check, with one input or three") {
+  Network packed = on_parameters(Attention(2, /*is_causal=*/true), {random_tensor({3, 2, 12}, 2)});
+  CHECK(gradient_error(packed) <= gradient_bound);
+  Network cross = on_parameters(
+      Attention(2),
+      {random_tensor({2, 2, 4}, 2), random_tensor({3, 2, 4}, 3), random_tensor({3, 2, 4}, 4)});
+  CHECK(gradient_error(cross) <= gradient_bound);
+}
+
 /// Every way for a tensor to have several readers.
 struct Forks : Module {
   Value build(const Scope& scope, const Value& x) const override {

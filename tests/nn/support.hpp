@@ -14,6 +14,11 @@ namespace warpbook::test {
 /// For results of about unit size, after a few layers in fp32. Winograd and FFT meet it too.
 inline constexpr Tolerance fp32_layers{1e-4, 1e-4};
 
+/// The main loop that is quickest to simulate.
+inline nn::Options on_simt() {
+  return {.convolution = {.main_loop = MainLoop::simt}};
+}
+
 inline nn::Tensor random_tensor(const nn::Shape& shape, Seed seed) {
   return {shape, random_vector(shape.size(), seed)};
 }
