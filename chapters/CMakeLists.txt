@@ -31,6 +31,8 @@ set(smaller_softmax --rows 2 --cols 700)
 set(smaller_pooling --h 19 --w 11)
 set(smaller_small_resnet --n 4 --side 2 --c 4 --steps 1 --tested 4)
 set(smaller_subclasses --n 3 --width 1 --steps 3)
+set(smaller_fused_attention --heads 1 --tokens 67)
+set(smaller_recall --n 2 --length 3 --width 4 --steps 1 --tested 2 --demand 0)
 
 foreach(source IN LISTS sources)
   get_filename_component(program ${source} NAME_WE)
@@ -41,7 +43,8 @@ foreach(source IN LISTS sources)
   link_if_included(${program} ${source} "common/trial/" warpbook_trial)
   link_if_included(${program} ${source} "common/io/files" warpbook_io)
   # The kernels' libraries are named too, so that a checked program gets their checked twins.
-  link_if_included(${program} ${source} "nn/" warpbook_nn warpbook_kernels warpbook_primitives)
+  link_if_included(${program} ${source} "nn/" warpbook_nn warpbook_attention warpbook_recurrent
+                   warpbook_kernels warpbook_primitives)
   if(WARPBOOK_BACKEND STREQUAL "cpu")
     get_target_property(libraries ${program} LINK_LIBRARIES)
     warpbook_checked_program(${program} SOURCES ${source} LIBRARIES ${libraries})
