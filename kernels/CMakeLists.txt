@@ -59,6 +59,9 @@ if(WARPBOOK_BACKEND STREQUAL "cpu")
   warpbook_checked_library(warpbook_kernels)
 endif()
 
+add_subdirectory(attention)
+add_subdirectory(recurrent)
+
 # Only compiled, never linked: it shows that the main loops still build for other generations.
 if(WARPBOOK_BACKEND STREQUAL "cuda")
   add_library(warpbook_main_loops OBJECT EXCLUDE_FROM_ALL gemm/dense_product.cu

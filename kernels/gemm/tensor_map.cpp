@@ -80,6 +80,18 @@ CUtensorMap matrix_map(const Matrices& matrices, int box_rows) {
   return tiled_map(matrices.data, matrices.type, sizes, strides, box);
 }
 
+CUtensorMap matrix_map(const Matrices& matrices, int batches, std::int64_t between_batches,
+                       int box_rows) {
+  const cuuint32_t bytes = element_bytes(matrices.type);
+  const cuuint64_t sizes[] = {cuuint64_t(matrices.columns), cuuint64_t(matrices.rows),
+                              cuuint64_t(matrices.batch), cuuint64_t(batches)};
+  const cuuint64_t strides[] = {cuuint64_t(matrices.row_stride) * bytes,
+                                cuuint64_t(matrices.batch_stride) * bytes,
+                                cuuint64_t(between_batches) * bytes};
+  const cuuint32_t box[] = {box_bytes / bytes, cuuint32_t(box_rows), 1, 1};
+  return tiled_map(matrices.data, matrices.type, sizes, strides, box);
+}
+
 CUtensorMap patch_map(const Images& images, HeightWidth patch) {
   const cuuint32_t bytes = element_bytes(images.type);
   const cuuint64_t sizes[] = {cuuint64_t(images.channels), cuuint64_t(images.width),

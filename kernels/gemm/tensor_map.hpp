@@ -34,6 +34,10 @@ struct Matrices {
 
 CUtensorMap matrix_map(const Matrices& matrices, int box_rows);
 
+/// The same with one more axis: several batches of them, so many elements apart.
+CUtensorMap matrix_map(const Matrices& matrices, int batches, std::int64_t between_batches,
+                       int box_rows);
+
 /// An NHWC tensor.
 struct Images {
   const void* data;

@@ -32,8 +32,9 @@ __device__ __forceinline__ std::uint64_t describe_rows(
 inline constexpr int square_side = 64;
 
 /// The same for that. The field that was unused is the distance from one square to the next.
-__device__ __forceinline__ std::uint64_t describe_squares(const void* first_line) {
-  constexpr std::uint64_t between_squares = square_side * chunks_per_row;
+__device__ __forceinline__ std::uint64_t describe_squares(const void* first_line,
+                                                          unsigned lines_apart = square_side) {
+  const std::uint64_t between_squares = lines_apart * chunks_per_row;
   return describe_rows(first_line) + ((between_squares - 1) << 16);
 }
 

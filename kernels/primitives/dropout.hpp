@@ -5,6 +5,7 @@
 
 #include <cstdint>
 
+#include "common/data_type.hpp"
 #include "kernels/primitives/training_step.hpp"
 
 namespace warpbook {
@@ -13,11 +14,12 @@ struct DropoutProblem {
   std::int64_t count = 0;
   float probability = 0.5F;  // from 0 to 1
   Seed layer = 0;            // layers that differ in this draw different masks
+  DataType type = DataType::fp32;
 };
 
 /// The mask depends only on the step and the layer, and so is never stored: the backward pass is
 /// the same call on dy. `step` is in device memory, and y may be x.
-void dropout(const DropoutProblem& problem, const TrainingStep* step, const float* x, float* y,
+void dropout(const DropoutProblem& problem, const TrainingStep* step, const void* x, void* y,
              cudaStream_t stream = nullptr);
 
 }  // namespace warpbook

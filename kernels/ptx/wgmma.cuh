@@ -95,6 +95,30 @@ __device__ __forceinline__ void wgmma_tf32(float (&sums)[Fragments][4], const st
     WARPBOOK_WGMMA_TF32(128, WARPBOOK_SIXTY "%60,%61,%62,%63", "{%64,%65,%66,%67}, %68", "%69", WARPBOOK_64(0));
   }
 }
+
+#define WARPBOOK_WGMMA_REGISTERS_AS(types, columns, registers, operands, flag, ...)                \
+  asm volatile("{ .reg .pred keep; setp.ne.b32 keep, " flag ", 0;\n"                              \
+               "  wgmma.mma_async.sync.aligned.m64n" #columns "k16.f32." types                    \
+               " {" registers "}, " operands ", keep, 1, 1, 1; }"                                 \
+               : __VA_ARGS__                                                                      \
+               : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(int{accumulate}))
+#define WARPBOOK_WGMMA_REGISTERS(...)                                                              \
+  if constexpr (std::is_same_v<T, half>) WARPBOOK_WGMMA_REGISTERS_AS("f16.f16", __VA_ARGS__);      \
+  else WARPBOOK_WGMMA_REGISTERS_AS("bf16.bf16", __VA_ARGS__)
+
+/// And in 16 bits, with A in registers and B transposed.
+template <class T, int Fragments>
+__device__ __forceinline__ void wgmma_from_registers(float (&sums)[Fragments][4],
+                                                     const std::uint32_t (&a)[4], std::uint64_t b,
+                                                     bool accumulate) {
+  constexpr int columns = 8 * Fragments;
+  if constexpr (columns == 64) {
+    WARPBOOK_WGMMA_REGISTERS(64, WARPBOOK_THIRTY "%30,%31", "{%32,%33,%34,%35}, %36", "%37", WARPBOOK_32(0));
+  } else {
+    static_assert(columns == 128, "another width needs its own list of registers");
+    WARPBOOK_WGMMA_REGISTERS(128, WARPBOOK_SIXTY "%60,%61,%62,%63", "{%64,%65,%66,%67}, %68", "%69", WARPBOOK_64(0));
+  }
+}
 // clang-format on
 
 /// Not an instruction. Before wgmma_begin, it stops the compiler from computing A any later.

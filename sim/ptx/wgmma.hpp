@@ -37,6 +37,12 @@ void wgmma_tf32(float (&sums)[Fragments][4], const std::uint32_t (&a)[4], std::u
   sim::start_wgmma({sim::Format::tf32, sums, Fragments, 0, b, accumulate, a});
 }
 
+template <class T, int Fragments>
+void wgmma_from_registers(float (&sums)[Fragments][4], const std::uint32_t (&a)[4], std::uint64_t b,
+                          bool accumulate) {
+  sim::start_wgmma({sim::format_of<T>, sums, Fragments, 0, b, accumulate, a, false, true});
+}
+
 void wgmma_begin();
 void wgmma_commit();
 

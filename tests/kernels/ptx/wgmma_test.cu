@@ -102,16 +102,20 @@ struct Chunks {
   }
 };
 
+__device__ inline const Memory& filled_memory(const half* values) {
+  auto& memory = *dynamic_shared_memory<Memory>();
+  for (int i = threadIdx.x; i < halves_in_memory / 8; i += blockDim.x) {
+    memory.chunks[i / 8][i % 8] = reinterpret_cast<const Memory::Chunk*>(values)[i];
+  }
+  ptx::fence_for_async_units();
+  __syncthreads();
+  return memory;
+}
+
 template <class A, class B>
 __global__ void multiply_slice(const half* values, A a, B b, float* c) {
   if constexpr (ptx::has_wgmma) {
-    auto& memory = *dynamic_shared_memory<Memory>();
-    for (int i = threadIdx.x; i < halves_in_memory / 8; i += blockDim.x) {
-      memory.chunks[i / 8][i % 8] = reinterpret_cast<const Memory::Chunk*>(values)[i];
-    }
-    ptx::fence_for_async_units();
-    __syncthreads();
-
+    const Memory& memory = filled_memory(values);
     float sums[8][4]{};
     ptx::wgmma_receive(sums);
     ptx::wgmma_begin();
@@ -136,6 +140,27 @@ bool slice_is_exact(const A& a, const B& b) {
   const DeviceBuffer<float> c(64 * 64);
   multiply_slice<<<1, 128, sizeof(Memory)>>>(device_values.data(), a, b, c.data());
   return after_kernel(c) == product_of(picked_by(a), picked_by(b), 16);
+}
+
+__global__ void multiply_from_registers(const half* a, const half* values, float* c) {
+  if constexpr (ptx::has_wgmma) {
+    const Memory& memory = filled_memory(values);
+    const int row = threadIdx.x / 32 * 16 + row_in_fragment();
+    std::uint32_t words[4];
+    for (int i = 0; i < 4; ++i) {
+      words[i] = reinterpret_cast<const std::uint32_t&>(
+          a[(row + i % 2 * 8) * 16 + i / 2 * 8 + column_in_fragment()]);
+    }
+    float sums[8][4]{};
+    ptx::wgmma_hand_over(words);
+    ptx::wgmma_receive(sums);
+    ptx::wgmma_begin();
+    ptx::wgmma_from_registers<half>(sums, words, Transposed::describe(memory), false);
+    ptx::wgmma_commit();
+    ptx::wgmma_wait<0>();
+    ptx::wgmma_receive(sums);
+    write_sums(sums, c);
+  }
 }
 
 }  // namespace warpbook::test
@@ -168,4 +193,19 @@ TEST_CASE("wgmma reads unswizzled chunks, whether apart, overlapping or the same
 TEST_CASE("wgmma can transpose A") {
   need_instructions_of(MainLoop::wgmma);
   CHECK(slice_is_exact(Transposed{}, Rows{.first_row = 64}));
+}
+
+TEST_CASE("wgmma takes A from registers, with B transposed") {
+  need_instructions_of(MainLoop::wgmma);
+  const auto a = small_integers<half>(64 * 16, 4);
+  const auto values = small_integers<half>(halves_in_memory, 3);
+  std::vector<half> b(64 * 16);
+  for (int i = 0; i < 64 * 16; ++i) b[i] = values.at(Transposed::place(i / 16, i % 16));
+  const DeviceBuffer<half> device_a(a);
+  const DeviceBuffer<half> device_values(values);
+  const DeviceBuffer<float> c(64 * 64);
+  multiply_from_registers<<<1, 128, sizeof(test::Memory)>>>(device_a.data(), device_values.data(),
+                                                            c.data());
+  const bool is_exact = after_kernel(c) == product_of(a, b, 16);
+  CHECK(is_exact);
 }

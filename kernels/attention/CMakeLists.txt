@@ -1,0 +1,7 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cu *.cpp)
+add_library(warpbook_attention)
+warpbook_sources(warpbook_attention ${sources})
+target_link_libraries(warpbook_attention PUBLIC warpbook_kernels)
+if(WARPBOOK_BACKEND STREQUAL "cpu")
+  warpbook_checked_library(warpbook_attention)
+endif()

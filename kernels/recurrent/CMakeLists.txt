@@ -1,0 +1,7 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cu *.cpp)
+add_library(warpbook_recurrent)
+warpbook_sources(warpbook_recurrent ${sources})
+target_link_libraries(warpbook_recurrent PUBLIC warpbook_kernels)
+if(WARPBOOK_BACKEND STREQUAL "cpu")
+  warpbook_checked_library(warpbook_recurrent)
+endif()
