@@ -9,6 +9,14 @@ option(WARPBOOK_STATIC_DEPENDENCIES
 
 include(Downloads)
 
+find_package(Threads REQUIRED)
+if(WARPBOOK_BACKEND STREQUAL "cpu")
+  warpbook_find_or_download(Boost 1.74 CONFIG COMPONENTS context)
+endif()
+if(WARPBOOK_KERNELS_ONLY)
+  return()
+endif()
+
 if(WARPBOOK_STATIC_DEPENDENCIES)
   # A distribution's libjpeg.a is not position-independent: link it to STATIC libraries only.
   find_library(JPEG_STATIC_LIBRARY libjpeg.a)
@@ -30,14 +38,12 @@ else()
   warpbook_find_or_download(fmt 8 CONFIG)
 endif()
 
-find_package(Threads REQUIRED)
-warpbook_find_or_download(CLI11 2 CONFIG)
 warpbook_find_or_download(nlohmann_json 3.10 CONFIG)
 warpbook_find_or_download(ZLIB)
 warpbook_find_or_download(PNG)
 warpbook_find_or_download(JPEG)
-if(WARPBOOK_BACKEND STREQUAL "cpu")
-  warpbook_find_or_download(Boost 1.74 CONFIG COMPONENTS context)
+if(WARPBOOK_PROGRAMS)
+  warpbook_find_or_download(CLI11 2 CONFIG)
 endif()
 if(WARPBOOK_TESTS)
   warpbook_find_or_download(Catch2 CONFIG) # no version: asking for 2.13 would turn 3 away

@@ -62,6 +62,12 @@ endif()
 add_subdirectory(attention)
 add_subdirectory(recurrent)
 
+# What other projects link. The book's own programs name only the parts that they wait for.
+add_library(warpbook_all_kernels INTERFACE)
+target_link_libraries(warpbook_all_kernels
+  INTERFACE warpbook_attention warpbook_recurrent warpbook_kernels warpbook_primitives)
+add_library(warpbook::kernels ALIAS warpbook_all_kernels)
+
 # Only compiled, never linked: it shows that the main loops still build for other generations.
 if(WARPBOOK_BACKEND STREQUAL "cuda")
   add_library(warpbook_main_loops OBJECT EXCLUDE_FROM_ALL gemm/dense_product.cu
@@ -70,4 +76,6 @@ if(WARPBOOK_BACKEND STREQUAL "cuda")
   set_target_properties(warpbook_main_loops PROPERTIES CUDA_ARCHITECTURES "75-real;80-real;120-real")
 endif()
 
-add_subdirectory(tuning)
+if(NOT WARPBOOK_KERNELS_ONLY)
+  add_subdirectory(tuning)
+endif()

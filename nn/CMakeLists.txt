@@ -4,3 +4,4 @@ add_library(warpbook_nn)
 warpbook_sources(warpbook_nn ${sources})
 target_link_libraries(warpbook_nn PUBLIC warpbook_kernels warpbook_attention warpbook_recurrent
                       PRIVATE warpbook_io)
+add_library(warpbook::nn ALIAS warpbook_nn)
