@@ -23,7 +23,7 @@ std::string exact_text(float number) {
   return {text.data(), std::to_chars(text.data(), text.data() + text.size(), number).ptr};
 }
 
-const std::string& text_in(const Metadata& metadata, const std::string& key) {
+std::string text_in(const Metadata& metadata, const std::string& key) {
   if (!metadata.contains(key)) throw BadInput("its metadata has no " + key);
   return metadata.at(key);
 }
@@ -132,7 +132,7 @@ Notes load_checkpoint(Network& network, const fs::path& path) {
   return reading(path, [&](const SafetensorsFile& file) {
     const Metadata& metadata = file.metadata();
     require_known_version(metadata);
-    if (const std::string& saved = text_in(metadata, "optimizer"); saved != optimizer_of(network)) {
+    if (const std::string saved = text_in(metadata, "optimizer"); saved != optimizer_of(network)) {
       throw BadInput("its optimizer is " + printable(saved) + ", but the network's is " +
                      optimizer_of(network) + "; call train_with to match it, or use load_weights");
     }

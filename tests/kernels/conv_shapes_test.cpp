@@ -80,10 +80,13 @@ class Coverage {
   void add(const std::vector<ConvPlan>& plans) {
     for (const ConvPlan& plan : plans) seen_.emplace(plan.problem().type, plan.main_loop());
   }
-  void check(DataType type) const {
+  void check(DataType type, Pass pass = Pass::forward) const {
     for (const MainLoop loop : all_main_loops) {
       INFO(name_of(loop) << " in " << name_of(type));
-      CHECK(seen_.contains({type, loop}) == why_unavailable(loop, type).empty());
+      // wgrad's operands are transposed, which wgmma can do only in 16 bits.
+      const bool is_ruled_out =
+          pass == Pass::wgrad && loop == MainLoop::wgmma && element_bytes(type) != 2;
+      CHECK(seen_.contains({type, loop}) == (!is_ruled_out && why_unavailable(loop, type).empty()));
     }
   }
 
@@ -114,7 +117,7 @@ void check_cross_product(const std::vector<ConvShape>& shapes, Pass pass) {
       coverage.add(plans);
     }
   }
-  for (const DataType type : all_data_types) coverage.check(type);
+  for (const DataType type : all_data_types) coverage.check(type, pass);
 }
 
 /// These take minutes, so a pass can be run alone, as in `-c dgrad`.

@@ -125,6 +125,7 @@ TEST_CASE("the gradients of huge tensors, on each algorithm's each main loop", "
   };
   // clang-format on
   constexpr double most_for_direct = 2e10;  // multiply-adds, which take it some tenths of a second
+  constexpr std::size_t most_workspace = 12ULL << 30;  // whole FFTs of these filters fit no GPU
   const Pass pass = GENERATE(Pass::dgrad, Pass::wgrad);
   for (const ConvShape& shape : shapes) {
     for (const Layout layout : all_layouts) {
@@ -133,6 +134,9 @@ TEST_CASE("the gradients of huge tensors, on each algorithm's each main loop", "
         std::erase_if(plans,
                       [](const ConvPlan& plan) { return plan.algorithm().name == "direct"; });
       }
+      std::erase_if(plans,
+                    [&](const ConvPlan& plan) { return plan.workspace_bytes() > most_workspace; });
+      REQUIRE_FALSE(plans.empty());
       check_plans(plans);
     }
   }
