@@ -34,7 +34,9 @@ std::string subscripts(std::size_t index, Shape shape) {
   char text[256];
   std::snprintf(text, sizeof text, "%s%s is %.9g and should be %.9g%s", name,
                 subscripts(wrong.index, shape).c_str(), wrong.actual, wrong.expected,
-                std::isnan(wrong.actual) ? ". Outputs start as NaN: did anything write it?" : "");
+                std::isnan(wrong.actual)
+                    ? ". Outputs start as NaN: was it never written, or did a step overflow?"
+                    : "");
   throw WrongAnswer(text);
 }
 

@@ -132,6 +132,10 @@ std::size_t AttentionPlan::log_sum_count() const {
   return std::size_t(problem_.batch) * problem_.heads * problem_.queries;
 }
 
+std::string AttentionPlan::backward_kernel_name() const {
+  return main_loop_ == MainLoop::wgmma ? "fused mma" : kernel_name();
+}
+
 std::string AttentionPlan::kernel_name() const {
   return method_ == AttentionMethod::plain ? "plain" : "fused " + std::string(name_of(main_loop_));
 }

@@ -69,6 +69,7 @@ class AttentionPlan {
   const AttentionProblem& problem() const { return problem_; }
   /// Such as "plain" or "fused wgmma".
   std::string kernel_name() const;
+  std::string backward_kernel_name() const;
 
  private:
   AttentionProblem problem_;

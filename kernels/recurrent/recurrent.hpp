@@ -62,6 +62,7 @@ struct RecurrentOptions {
 };
 
 /// For weights of PyTorch's first size, with which a step's errors fade over the next few.
+/// ReLU's gradients, which jump at its kink, keep to this only in fp32.
 inline constexpr ErrorBounds recurrent_bounds{1e-5, 2e-3, 2e-3, 1.6e-2};
 
 namespace recurrent {

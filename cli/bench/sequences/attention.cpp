@@ -190,7 +190,8 @@ void measure_forward(const AttentionPlan& plan, Result& result) {
 }
 
 void measure_backward(const AttentionPlan& plan, Result& result) {
-  result = {.algorithm = plan.kernel_name(), .workspace_bytes = plan.backward_workspace_bytes()};
+  result = {.algorithm = plan.backward_kernel_name(),
+            .workspace_bytes = plan.backward_workspace_bytes()};
   measure<Backward>(plan, attention_gradient_bounds, result,
                     [&](const Backward& set, void* workspace, cudaStream_t stream) {
                       plan.backward(set.tensors(), set.gradients(), workspace, stream);

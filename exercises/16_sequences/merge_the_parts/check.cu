@@ -8,8 +8,10 @@ __global__ void merge_parts(int parts, const float* largest, const float* sum, c
 
 namespace {
 
-// A query each: ordinary, too large for expf, too small for it, and with its first parts masked.
-constexpr float centres[] = {0, 3000, -3000, 0};
+// A query each: ordinary, too large for expf, too small for it, with one part far above the others,
+// and with parts masked at both ends.
+constexpr float centres[] = {0, 100, -115, 0, 0};
+constexpr int peaked_query = 3, masked_query = 4;
 constexpr int queries = std::size(centres);
 
 }  // namespace
@@ -25,10 +27,14 @@ void warpbook::exercise::check() {
       largest[i] += centres[i / parts];
       sum[i] = 1 + 10 * std::abs(sum[i]);
     }
-    const int first_masked = (queries - 1) * parts;
-    std::fill_n(&largest[first_masked], parts / 2, -INFINITY);
-    std::fill_n(&sum[first_masked], parts / 2, 0);
-    std::fill_n(&partial[first_masked * head_size], parts / 2 * head_size, 0);
+    for (int part = 0; part < parts; ++part) {
+      if (part != parts / 2) largest[peaked_query * parts + part] -= 200;
+      if (part >= parts / 2 && part <= parts * 3 / 4) continue;
+      const int masked = masked_query * parts + part;
+      largest[masked] = -INFINITY;
+      sum[masked] = 0;
+      std::fill_n(&partial[masked * head_size], head_size, 0);
+    }
 
     const auto share = [&](int i) {
       return sum[i] * std::exp(double{largest[i]} - centres[i / parts]);
