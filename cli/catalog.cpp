@@ -119,9 +119,9 @@ std::string suggestions(const std::vector<Chapter>& chapters, const std::string&
 
 }  // namespace
 
-std::vector<Chapter> read_chapters(const fs::path& checkout) {
+std::vector<Chapter> read_chapters(const fs::path& book) {
   std::vector<Chapter> chapters;
-  for (const fs::path& folder : sorted_entries(checkout / "chapters")) {
+  for (const fs::path& folder : sorted_entries(book / "chapters")) {
     const std::string name = folder.filename();
     const std::size_t underscore = name.find('_');
     if (!fs::is_directory(folder) || underscore == std::string::npos) continue;

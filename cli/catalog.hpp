@@ -24,7 +24,7 @@ struct Chapter {
   std::vector<Program> labs;      // those in bugs/, in that order too
 };
 
-std::vector<Chapter> read_chapters(const std::filesystem::path& checkout);
+std::vector<Chapter> read_chapters(const std::filesystem::path& book);
 
 /// The program or lab whose source this is, however the path is spelt.
 std::optional<Program> program_in_file(const std::vector<Chapter>& chapters,

@@ -16,7 +16,7 @@ fs::path find_table(const std::string& name) {
   std::error_code ignored;
   if (fs::exists(name, ignored) && !fs::is_directory(name, ignored)) return name;
   std::set<std::string> shipped;
-  for (const fs::path& file : fs::directory_iterator(checkout_root() / "data/layers", ignored)) {
+  for (const fs::path& file : fs::directory_iterator(shipped_root() / "data/layers", ignored)) {
     if (file.extension() != ".csv") continue;
     if (file.stem() == name) return file;
     shipped.insert(file.stem());

@@ -1,7 +1,5 @@
 // The warpbook program: every command's flags, and the exit status. CLI11 is slow to compile, so
 // only this file includes it; the commands themselves, in commands/, take plain structs.
-#include <unistd.h>
-
 #include <CLI/CLI.hpp>
 #include <array>
 #include <cctype>
@@ -18,13 +16,14 @@
 #include "cli/commands/classify.hpp"
 #include "cli/commands/conv.hpp"
 #include "cli/commands/doctor.hpp"
+#include "cli/commands/init.hpp"
 #include "cli/commands/list.hpp"
 #include "cli/commands/run.hpp"
 #include "cli/commands/sanitize.hpp"
 #include "cli/commands/tour.hpp"
 #include "cli/commands/traffic.hpp"
 #include "cli/commands/train.hpp"
-#include "cli/paths.hpp"
+#include "cli/hand_over.hpp"
 #include "common/errors.hpp"
 #include "kernels/conv/algorithms.hpp"
 
@@ -63,7 +62,7 @@ CLI::App* add_sanitize(CLI::App& app, SanitizeOptions& options) {
 
 CLI::App* add_tour(CLI::App& app, TourOptions& options) {
   CLI::App* command = app.add_subcommand("tour", "SAXPY, then a photograph through the library");
-  command->add_option("--output", options.output, "The picture (tour.png in the build folder)");
+  command->add_option("--output", options.output, "The picture; the default is called tour.png");
   return command;
 }
 
@@ -213,11 +212,10 @@ CLI::App* add_classify(CLI::App& app, ClassifyOptions& options) {
   return command;
 }
 
-/// `exercise` and `grade` are a program of their own, in the CPU build. Returns if that is missing.
-void hand_over_to_exercises(char** argv) {
-  for (const auto& folder : {build_folder(), build_folder().parent_path() / "cpu"}) {
-    execv((folder / "bin/warpbook-exercises").c_str(), argv);
-  }
+CLI::App* add_init(CLI::App& app, std::string& folder) {
+  CLI::App* command = app.add_subcommand("init", "Copy the chapters and exercises to a folder");
+  command->add_option("DIR", folder, "Only the files that it lacks are added")->required();
+  return command;
 }
 
 /// All that follows a program's name is the program's, even --help and --, so CLI11 never sees it.
@@ -227,9 +225,13 @@ bool starts_with_name(const std::vector<std::string>& words, std::string_view co
 
 ExitStatus dispatch(int argc, char** argv) {
   std::vector<std::string> words(argv + 1, argv + argc);
+  const std::string first = words.empty() ? "" : words[0];
+  if (first == "test" || first == "build") {
+    throw BadInput("`" + first + "` needs a checkout of the sources. There, run ./warpbook " +
+                   first);
+  }
+  hand_over_if_needed(first, argv);
   if (starts_with_name(words, "run")) return run({words[1], {words.begin() + 2, words.end()}});
-  const bool is_about_exercises = !words.empty() && (words[0] == "exercise" || words[0] == "grade");
-  if (is_about_exercises) hand_over_to_exercises(argv);
   const bool counters = std::erase(words, counters_flag) > 0;
   if (starts_with_name(words, "sanitize")) {
     return sanitize({words[1], {words.begin() + 2, words.end()}, counters});
@@ -241,6 +243,8 @@ ExitStatus dispatch(int argc, char** argv) {
 
   TourOptions tour_options;
   const CLI::App* tour_command = add_tour(app, tour_options);
+  std::string init_folder;
+  const CLI::App* init_command = add_init(app, init_folder);
   const CLI::App* list_command = app.add_subcommand("list", "Show the chapters and programs");
   RunOptions run_options;
   const CLI::App* run_command = add_run(app, run_options);
@@ -261,12 +265,14 @@ ExitStatus dispatch(int argc, char** argv) {
   app.add_subcommand("grade", "Mark students' exercises")->allow_extras();
 
   try {
+    if (first == "help") throw CLI::CallForHelp();
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {  // --help and --version arrive this way too
     return app.exit(error) == 0 ? ExitStatus::success : ExitStatus::bad_input;
   }
 
   if (tour_command->parsed()) return tour(tour_options);
+  if (init_command->parsed()) return init(init_folder);
   if (list_command->parsed()) return list();
   if (run_command->parsed()) return run(run_options);
   if (sanitize_command->parsed()) return sanitize(sanitize_options);
@@ -276,7 +282,6 @@ ExitStatus dispatch(int argc, char** argv) {
   if (train_command->parsed()) return train(train_options);
   if (classify_command->parsed()) return classify(classify_options);
   if (doctor_command->parsed()) return doctor();
-  if (is_about_exercises) throw BadInput("the exercises are not built. Run ./warpbook " + words[0]);
   std::fputs(app.help().c_str(), stderr);
   return ExitStatus::bad_input;
 }

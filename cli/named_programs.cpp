@@ -25,8 +25,8 @@ struct Target {
 };
 
 Target target_of(const Program& program, Build build) {
-  if (build == Build::plain) return {program.name, build_folder() / "bin" / program.name};
-  return {program.name + "_checked", build_folder() / "bin/checked" / program.name};
+  if (build == Build::plain) return {program.name, prefix() / "bin" / program.name};
+  return {program.name + "_checked", prefix() / "bin/checked" / program.name};
 }
 
 /// The ./warpbook script, if it started this process, builds on demand.
@@ -39,14 +39,29 @@ void make_sure_built(const std::vector<Target>& targets) {
   for (const Target& target : targets) {
     if (fs::exists(target.file)) continue;
     throw BadInput(fmt::format("{0} is not built. Build it: cmake --build '{1}' --target {0}",
-                               target.name, build_folder().string()));
+                               target.name, prefix().string()));
   }
+}
+
+/// A checkout has CMake build the book's programs. An installation compiles them itself.
+std::vector<fs::path> executables_of(const std::vector<Program>& programs, Build build) {
+  std::vector<fs::path> executables;
+  std::vector<Target> targets;
+  for (const Program& program : programs) {
+    if (is_installed()) {
+      executables.push_back(kept_program(program.source, build));
+    } else {
+      executables.push_back(targets.emplace_back(target_of(program, build)).file);
+    }
+  }
+  if (!targets.empty()) make_sure_built(targets);
+  return executables;
 }
 
 ExitStatus run_file(const std::string& source, Build build, const Runner& runner) {
   if (!fs::is_regular_file(source)) throw BadInput("there is no file '" + source + "'");
-  if (build == Build::checked) {
-    make_sure_built({{"warpbook_checker", build_folder() / "lib" / build_facts::checker_library}});
+  if (build == Build::checked && !is_installed()) {
+    make_sure_built({{"warpbook_checker", prefix() / "lib" / build_facts::checker_library}});
   }
   const UserProgram program(source, build);
   fmt::print(stderr, "back end: {}\n", describe_backend());  // the program itself may not say
@@ -54,17 +69,15 @@ ExitStatus run_file(const std::string& source, Build build, const Runner& runner
 }
 
 ExitStatus run_programs(const std::vector<Program>& programs, Build build, const Runner& runner) {
-  std::vector<Target> targets;
-  targets.reserve(programs.size());
-  for (const Program& program : programs) targets.push_back(target_of(program, build));
-  make_sure_built(targets);
-  if (programs.size() == 1) return runner(programs[0].name, targets[0].file);
+  const std::vector<fs::path> executables = executables_of(programs, build);
+  if (programs.size() == 1) return runner(programs[0].name, executables[0]);
 
   ExitStatus gravest = ExitStatus::success;
   std::string not_passed;
-  for (const Program& program : programs) {
+  for (std::size_t i = 0; i < programs.size(); ++i) {
+    const Program& program = programs[i];
     fmt::print("== {}: {}\n", program.name, program.summary);
-    const ExitStatus status = runner(program.name, target_of(program, build).file);
+    const ExitStatus status = runner(program.name, executables[i]);
     if (status == interrupted) return status;
     if (status != ExitStatus::success) not_passed.append(" ").append(program.name);
     gravest = graver(gravest, status);
@@ -76,8 +89,8 @@ ExitStatus run_programs(const std::vector<Program>& programs, Build build, const
 }  // namespace
 
 ExitStatus for_each_program(const std::string& name, Build build, const Runner& runner) {
-  const std::vector<Chapter> chapters = read_chapters(checkout_root());
-  // A chapter's source runs as its target, which links the libraries that it needs.
+  const std::vector<Chapter> chapters = read_chapters(book_root());
+  // A chapter's source runs as its program, which in a checkout links the libraries that it needs.
   if (const std::optional<Program> in_book = program_in_file(chapters, name)) {
     return run_programs({*in_book}, build, runner);
   }

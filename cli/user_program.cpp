@@ -1,12 +1,15 @@
 #include "cli/user_program.hpp"
 
+#include <fmt/format.h>
+
 #include <fstream>
-#include <sstream>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "cli/build_facts.hpp"
+#include "cli/compiler_flags.hpp"
+#include "cli/kept_file.hpp"
 #include "cli/paths.hpp"
 #include "cli/process.hpp"
 #include "common/backend.hpp"
@@ -28,15 +31,50 @@ std::string nvcc_architecture() {
   return hopper ? "-gencode=arch=compute_90a,code=sm_90a" : "-arch=native";
 }
 
+fs::path rule_of(const fs::path& executable) {
+  return executable.string() + ".d";
+}
+
+Command flags_to_write_rule(const fs::path& executable) {
+  return {"-MMD", "-MT", "program", "-MF", rule_of(executable)};
+}
+
+/// Each is a flag, or a path that may be relative to the installation.
+Command third_party(std::string_view libraries) {
+  Command words = split_cmake_list(libraries);
+  for (std::string& word : words) {
+    if (!word.starts_with('-')) word = prefix() / word;
+  }
+  return words;
+}
+
+/// An installation links the whole library, and the linker takes what is used. A build folder may
+/// not have it yet.
+Command library_flags(Build build) {
+  if (!is_installed()) return {};
+  Command flags{"-L", prefix() / "lib"};
+  const Command parts = build == Build::checked
+                            ? Command{"checked", "io"}
+                            : Command{"nn",         "tuning", "attention", "recurrent", "kernels",
+                                      "primitives", "device", "trial",     "io"};
+  for (const std::string& part : parts) flags.push_back("-lwarpbook_" + part);
+  return joined({flags, third_party(build_facts::installed_format_libraries)});
+}
+
 std::vector<Command> steps_for_gpu(const fs::path& source, const fs::path& executable) {
   // nvcc hands file names to a shell, in double quotes.
   if (fs::absolute(source).string().find_first_of("$`\"\\") != std::string::npos) {
     throw BadInput("nvcc cannot take a path with $, `, \" or \\ in it: " +
                    fs::absolute(source).string());
   }
-  return {{tool(build_facts::nvcc, "nvcc"), "-std=c++20", "-O2", "-lineinfo", nvcc_architecture(),
-           "--extended-lambda", "--expt-relaxed-constexpr", "-I", checkout_root(), source, "-o",
-           executable}};
+  const std::string quoted_libraries = "\"" + (prefix() / "lib").string() + "\"";
+  return {joined({{tool(build_facts::nvcc, "nvcc"), "-std=c++20", "-O2", "-lineinfo",
+                   nvcc_architecture(), "--extended-lambda", "--expt-relaxed-constexpr"},
+                  include_flags(),
+                  flags_to_write_rule(executable),
+                  {source, "-o", executable},
+                  library_flags(Build::plain),
+                  {"-Xlinker", "-rpath=" + quoted_libraries}})};
 }
 
 /// Host and device code are compiled as one, so the kernels' view of this macro is everybody's.
@@ -45,22 +83,17 @@ std::string define_cuda_arch() {
   return "-D__CUDA_ARCH__=" + std::to_string(device.major * 100 + device.minor * 10);
 }
 
-Command split_cmake_list(std::string_view list) {
-  Command words;
-  std::istringstream text{std::string(list)};
-  for (std::string word; std::getline(text, word, ';');) words.push_back(word);
-  return words;
-}
-
-Command flags_to_link(Build build) {
-  const fs::path libraries = build_folder() / "lib";
-  const fs::path context_library = build_facts::context_library;
-  const Command simulator = build == Build::plain
-                                ? Command{libraries / build_facts::sim_library, context_library}
-                                : joined({split_cmake_list(build_facts::checked_link_flags),
-                                          {libraries / build_facts::checker_library}});
-  const std::string folders = libraries.string() + ":" + context_library.parent_path().string();
-  return joined({simulator, {"-pthread", "-Xlinker", "-rpath=" + folders}});
+Command simulator_link_flags() {
+  const Command libraries =
+      joined({{prefix() / "lib" / build_facts::sim_library},
+              third_party(is_installed() ? build_facts::installed_context_library
+                                         : build_facts::context_library)});
+  Command flags = joined({libraries, {"-pthread"}});
+  for (const std::string& library : libraries) {
+    const std::string folder = fs::path(library).parent_path();
+    if (!folder.empty()) flags.insert(flags.end(), {"-Xlinker", "-rpath=" + folder});
+  }
+  return flags;
 }
 
 /// Preprocessing comes first, so that the kernels in the user's own headers are rewritten too.
@@ -68,23 +101,28 @@ Command flags_to_link(Build build) {
 std::vector<Command> steps_for_cpu(const fs::path& source, const fs::path& executable,
                                    Build build) {
   const std::string compiler = tool(build_facts::compiler, "c++");
-  const fs::path root = checkout_root();
   const std::string preprocessed = executable.string() + ".cu.ii";
   const std::string rewritten = executable.string() + ".ii";
   const std::string object = executable.string() + ".o";
 
   const Command flags =
-      build == Build::plain ? Command{"-O2"} : split_cmake_list(build_facts::checked_flags);
+      build == Build::plain
+          ? Command{"-O2"}
+          : joined({split_cmake_list(build_facts::checked_flags), checker_path_flags()});
+  const Command simulator = build == Build::plain ? simulator_link_flags() : checker_link_flags();
   const Command preprocess = joined({{compiler, "-std=c++20"}, flags});
   Command compile = preprocess;  // less the preprocessor's flags, of which Clang would warn
   std::erase_if(compile, [](const std::string& word) { return word.starts_with("-U"); });
   return {joined({preprocess,
                   {"-E", "-Wfatal-errors", "-x", "c++", define_cuda_arch(), "-include",
-                   root / "sim/prelude.hpp", "-I", root / "sim/include", "-I",
-                   build_folder() / "sim/unsimulated", "-I", root, source, "-o", preprocessed}}),
-          {build_folder() / "bin/warpbook-rewrite", preprocessed, rewritten},
+                   header_root() / "sim/prelude.hpp"},
+                  simulator_include_flags(),
+                  include_flags(),
+                  flags_to_write_rule(executable),
+                  {source, "-o", preprocessed}}),
+          {prefix() / "bin/warpbook-rewrite", preprocessed, rewritten},
           joined({compile, {"-fno-strict-aliasing", "-c", rewritten, "-o", object}}),
-          joined({{compiler, object, "-o", executable}, flags_to_link(build)})};
+          joined({{compiler, object, "-o", executable}, library_flags(build), simulator})};
 }
 
 /// It would compile, and then meet a page of errors from the linker.
@@ -101,12 +139,30 @@ void refuse_the_framework(const fs::path& source) {
 }  // namespace
 
 UserProgram::UserProgram(const fs::path& source, Build build) : executable_(folder_ / "program") {
-  refuse_the_framework(source);
+  if (!is_installed()) refuse_the_framework(source);
   const fs::path path = "." / source;  // so that no compiler takes -x.cu or @x.cu for an option
   for (const Command& step :
        on_gpu ? steps_for_gpu(path, executable_) : steps_for_cpu(path, executable_, build)) {
     if (execute(step) != 0) throw BadInput(source.string() + " did not compile");
   }
+}
+
+fs::path UserProgram::rule() const {
+  return rule_of(executable_);
+}
+
+fs::path kept_program(const fs::path& source, Build build) {
+  const cudaDeviceProp device = current_device_properties();
+  const std::string variant = fmt::format("{:x}-sm_{}{}{}", fs::hash_value(source), device.major,
+                                          device.minor, build == Build::checked ? "-checked" : "");
+  const KeptFile kept(cache_folder() / "programs" / variant / source.stem());
+  if (!kept.is_fresh()) {
+    fmt::print(stderr, "warpbook: compiling {}\n", source.string());
+    const UserProgram program(source, build);
+    // A new warpbook stands for new libraries too.
+    kept.replace_with(program.executable(), program.rule(), {source, prefix() / "bin/warpbook"});
+  }
+  return kept.path();
 }
 
 }  // namespace warpbook::cli

@@ -14,10 +14,11 @@ else()
 endif()
 
 # No -fsanitize here: sim/check/hooks.cpp takes the place of the sanitizers' libraries.
-set(WARPBOOK_CHECKED_LINK_FLAGS -Wl,--version-script=${PROJECT_SOURCE_DIR}/sim/check/private.map)
-foreach(function memcpy memmove memset malloc calloc realloc free _Znwm _Znam _ZdlPv _ZdaPv _ZdlPvm)
-  list(APPEND WARPBOOK_CHECKED_LINK_FLAGS -Wl,--wrap=${function})
-endforeach()
+set(WARPBOOK_CHECKED_WRAP_FLAGS memcpy memmove memset malloc calloc realloc free
+    _Znwm _Znam _ZdlPv _ZdaPv _ZdlPvm)
+list(TRANSFORM WARPBOOK_CHECKED_WRAP_FLAGS PREPEND -Wl,--wrap=)
+set(WARPBOOK_CHECKED_LINK_FLAGS -Wl,--version-script=${PROJECT_SOURCE_DIR}/sim/check/private.map
+    ${WARPBOOK_CHECKED_WRAP_FLAGS})
 
 function(warpbook_add_checked_sources target)
   foreach(source IN LISTS ARGN)
@@ -53,5 +54,18 @@ function(warpbook_checked_program name)
       set(library ${library}_checked)
     endif()
     target_link_libraries(${name}_checked PRIVATE ${library})
+  endforeach()
+endfunction()
+
+# Adds one archive that stands for all the libraries, with their checked kernels where they have any.
+function(warpbook_checked_archive archive)
+  add_library(${archive} STATIC)
+  set_target_properties(${archive} PROPERTIES LINKER_LANGUAGE CXX)
+  foreach(library IN LISTS ARGN)
+    set(objects $<TARGET_OBJECTS:${library}>)
+    if(TARGET ${library}_checked)
+      set(objects "$<FILTER:${objects},EXCLUDE,[.]cu[.]cpp[.]o$>" $<TARGET_OBJECTS:${library}_checked>)
+    endif()
+    target_sources(${archive} PRIVATE ${objects})
   endforeach()
 endfunction()

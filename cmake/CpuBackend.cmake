@@ -30,7 +30,8 @@ endforeach()
 add_custom_target(warpbook_mirrored_headers DEPENDS ${mirrored_headers})
 
 add_library(warpbook_runtime INTERFACE)
-target_include_directories(warpbook_runtime INTERFACE ${PROJECT_SOURCE_DIR})
+target_include_directories(warpbook_runtime INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<INSTALL_INTERFACE:include/warpbook>)
 target_link_libraries(warpbook_runtime INTERFACE warpbook_sim)
 
 function(warpbook_sources target)

@@ -35,7 +35,8 @@ if(WARPBOOK_WERROR)
 endif()
 
 add_library(warpbook_runtime INTERFACE)
-target_include_directories(warpbook_runtime INTERFACE ${PROJECT_SOURCE_DIR})
+target_include_directories(warpbook_runtime INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<INSTALL_INTERFACE:include/warpbook>)
 target_link_libraries(warpbook_runtime INTERFACE CUDA::cudart)
 
 function(warpbook_sources target)

@@ -4,11 +4,16 @@ add_library(warpbook_rewriter STATIC ${sources})
 target_include_directories(warpbook_rewriter PUBLIC ${PROJECT_SOURCE_DIR})
 add_executable(warpbook-rewrite rewrite/main.cpp)
 target_link_libraries(warpbook-rewrite PRIVATE warpbook_rewriter)
+add_executable(warpbook::rewrite ALIAS warpbook-rewrite)
 
 add_library(warpbook_sim_headers INTERFACE)
 include(unsimulated.cmake)
 target_include_directories(warpbook_sim_headers INTERFACE
-  include ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/unsimulated)
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}/unsimulated>
+  $<INSTALL_INTERFACE:include/warpbook/sim/include>
+  $<INSTALL_INTERFACE:include/warpbook/sim/unsimulated>)
 # Kernels read floats as float4 and say "#pragma unroll", and nvcc minds neither.
 target_compile_options(warpbook_sim_headers INTERFACE
   -fno-strict-aliasing -Wno-unknown-pragmas -Wno-psabi)

@@ -70,7 +70,7 @@ void check_outputs(const ClassifyOptions& options) {
 /// None if the classes have no names.
 Labels labels_for(const std::optional<std::string>& file, std::int64_t classes) {
   if (!file && classes != nn::imagenet_classes) return {};
-  const fs::path path = file ? fs::path(*file) : checkout_root() / "data/imagenet/classes.txt";
+  const fs::path path = file ? fs::path(*file) : shipped_root() / "data/imagenet/classes.txt";
   Labels labels = read_labels(path);
   if (std::ssize(labels) == classes) return labels;
   throw BadInput(

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "cli/build_facts.hpp"
+#include "cli/paths.hpp"
 #include "cli/process.hpp"
 #include "cli/sanitize/compute_sanitizer.hpp"
 #include "cli/trial_kernel.hpp"
@@ -49,9 +50,17 @@ Found query_gpus(const std::string& fields) {
   return output_of({"nvidia-smi", "--query-gpu=" + fields, "--format=csv,noheader"});
 }
 
+void report_installation() {
+  print_row("installed in", prefix());
+  print_row("headers", header_root());
+  print_row("chapters and docs", book_root());
+}
+
 void report_build_tools() {
   report("compiler", line_after(output_of({tool(build_facts::compiler, "c++"), "--version"})),
-         "`run FILE.cu` needs one; ./warpbook installs it.");
+         is_installed() ? "`run`, `sanitize` and `exercise` need g++ 12 or later."
+                        : "`run FILE.cu` needs one; ./warpbook installs it.");
+  if (is_installed()) return;
   report("CMake", line_after(output_of({"cmake", "--version"}), "version "),
          "Building needs it; ./warpbook installs it.");
 }
@@ -107,6 +116,7 @@ ExitStatus doctor() {
   print_row("back end", on_gpu ? fmt::format("{}, built for architectures {}", backend_name,
                                              build_facts::architectures)
                                : backend_name);
+  if (is_installed()) report_installation();
   report_build_tools();
   report_toolkit_and_driver();
   report_optional_tools();

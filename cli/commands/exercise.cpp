@@ -9,6 +9,7 @@
 #include "cli/exercises/prove.hpp"
 #include "cli/exercises/study.hpp"
 #include "cli/exercises/watch.hpp"
+#include "cli/paths.hpp"
 
 namespace warpbook::cli {
 namespace {
@@ -34,7 +35,7 @@ ExitStatus status_for(bool has_passed) {
   return has_passed ? ExitStatus::success : ExitStatus::wrong_result;
 }
 
-/// The ./warpbook script sets this to what it found, or what the user chose.
+/// The ./warpbook script or a CUDA installation sets this, unless the user has.
 bool wants_gpu() {
   const char* const backend = std::getenv("WARPBOOK_BACKEND");
   return backend && std::string(backend) == "cuda";
@@ -55,7 +56,10 @@ ExitStatus check_all(const Course& exercises, const Rules& rules) {
     passed += check_copy(exercise, rules);
     std::puts("");
   }
-  if (checked == 0) throw BadInput("you have no copies yet. Start with: ./warpbook exercise");
+  if (checked == 0) {
+    throw BadInput("you have no copies yet. Start with: " + std::string(command_name()) +
+                   " exercise");
+  }
   std::printf("%d of %d passed\n", passed, checked);
   return status_for(passed == checked);
 }

@@ -11,7 +11,7 @@
 namespace warpbook::cli {
 
 ExitStatus list() {
-  const std::vector<Chapter> chapters = read_chapters(checkout_root());
+  const std::vector<Chapter> chapters = read_chapters(book_root());
   std::size_t width = 0;
   for (const Chapter& chapter : chapters) {
     for (const Program& program : chapter.programs) width = std::max(width, program.name.size());

@@ -98,17 +98,25 @@ void explain_table(const ConvShape& shape) {
 
 constexpr const char* next_steps = R"(
 What to try next:
-   ./warpbook list           the chapters; start with chapters/01_saxpy/README.md
-   ./warpbook run 01         the first chapter's programs; 06 to 10 build these algorithms
-   ./warpbook conv --help    your own image and filters; docs/conv.md has examples
-   ./warpbook bench --help   with a GPU, a network's layers against cuDNN; try --algo all
+   {0} list           the chapters; start with chapters/01_saxpy/README.md
+   {0} run 01         the first chapter's programs; 06 to 10 build these algorithms
+   {0} conv --help    your own image and filters; docs/conv.md has examples
+   {0} bench --help   with a GPU, a network's layers against cuDNN; try --algo all
 )";
+
+constexpr const char* next_step_if_installed =
+    "   warpbook init DIR       your own copy of the chapters and exercises, to read and edit\n";
+
+/// An installation is no place to write to.
+std::filesystem::path default_picture() {
+  return is_installed() ? "tour.png" : prefix() / "tour.png";
+}
 
 }  // namespace
 
 ExitStatus tour(const TourOptions& options) {
-  const std::filesystem::path photo_path = checkout_root() / "data/photo/chelsea.png";
-  const OutputFile picture(options.output.value_or(build_folder() / "tour.png"));
+  const std::filesystem::path photo_path = shipped_root() / "data/photo/chelsea.png";
+  const OutputFile picture(options.output.value_or(default_picture()));
   picture.require_apart_from(photo_path);
   const Array photo = read_array({photo_path});
   fmt::print("back end: {}\n", describe_backend());
@@ -126,10 +134,11 @@ ExitStatus tour(const TourOptions& options) {
   const bool is_drawn = draw_effects(photo, picture);
 
   if (!saxpy.passed || !all_passed || !is_drawn) {
-    fmt::print("\nA result is wrong. ./warpbook doctor checks this machine's set-up.\n");
+    fmt::print("\nA result is wrong. {} doctor checks this machine's set-up.\n", command_name());
     return ExitStatus::wrong_result;
   }
-  std::fputs(next_steps, stdout);
+  fmt::print(next_steps, command_name());
+  if (is_installed()) std::fputs(next_step_if_installed, stdout);
   return ExitStatus::success;
 }
 

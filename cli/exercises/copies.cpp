@@ -8,12 +8,20 @@
 #include "common/io/files.hpp"
 
 namespace warpbook::cli {
+namespace {
 
 namespace fs = std::filesystem;
 
+fs::path learners_home() {
+  if (!is_installed() || nearest_folder_with(workspace_marker)) return book_root();
+  return nearest_folder_with(learner_folder_name).value_or(fs::current_path());
+}
+
+}  // namespace
+
 fs::path learner_folder() {
   const char* const named = std::getenv("WARPBOOK_EXERCISES");
-  fs::path folder = named && *named ? fs::absolute(named) : checkout_root() / learner_folder_name;
+  fs::path folder = named && *named ? fs::absolute(named) : learners_home() / learner_folder_name;
   if (fs::exists(folder) && !fs::is_directory(folder)) {
     throw BadInput("your exercises belong in " + shown(folder) + ", but that is not a folder");
   }

@@ -11,7 +11,8 @@ namespace warpbook::cli {
 inline constexpr const char* learner_folder_name = "my_exercises";
 inline constexpr const char* backup_folder_name = "backups";
 
-/// $WARPBOOK_EXERCISES, or else my_exercises/ in the checkout.
+/// $WARPBOOK_EXERCISES, or else my_exercises/ in the checkout or the folder from `init`.
+/// With neither, it is the nearest my_exercises/ above, or a new one in the current folder.
 std::filesystem::path learner_folder();
 
 std::filesystem::path copy_of(const Exercise& exercise);

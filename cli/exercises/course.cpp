@@ -68,7 +68,7 @@ std::string Exercise::explanation() const {
 
 Course read_course() {
   std::set<fs::path> chapters;
-  for (const fs::path& folder : fs::directory_iterator(checkout_root() / "exercises")) {
+  for (const fs::path& folder : fs::directory_iterator(book_root() / "exercises")) {
     if (fs::exists(folder / "order.txt")) chapters.insert(folder);
   }
   Course course;

@@ -9,6 +9,7 @@
 
 #include "cli/exercises/copies.hpp"
 #include "cli/exercises/text.hpp"
+#include "cli/paths.hpp"
 #include "common/errors.hpp"
 #include "common/io/files.hpp"
 
@@ -102,8 +103,8 @@ Progress load(const fs::path& folder) {
   save(file, progress);
   std::fprintf(stderr,
                "warning: part of %s made no sense, and is now only in %s.\n"
-               "To find again what you have solved: ./warpbook exercise check --all\n",
-               shown(file).c_str(), shown(backup).c_str());
+               "To find again what you have solved: %s exercise check --all\n",
+               shown(file).c_str(), shown(backup).c_str(), command_name());
   return progress;
 }
 

@@ -7,6 +7,7 @@
 #include "cli/exercises/copies.hpp"
 #include "cli/exercises/progress.hpp"
 #include "cli/exercises/text.hpp"
+#include "cli/paths.hpp"
 
 namespace warpbook::cli {
 
@@ -78,7 +79,7 @@ void show_hints(const Exercise& exercise) {
                 hints[i].c_str());
   }
   if (due < count) return;
-  std::printf("That is all. For the answer: ./warpbook exercise solution %s\n",
+  std::printf("That is all. For the answer: %s exercise solution %s\n", command_name(),
               exercise.name.c_str());
 }
 

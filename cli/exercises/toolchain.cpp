@@ -7,9 +7,11 @@
 #include <set>
 
 #include "cli/build_facts.hpp"
+#include "cli/compiler_flags.hpp"
 #include "cli/exercises/limited_run.hpp"
 #include "cli/exercises/text.hpp"
 #include "cli/exercises/unmarked_kernel.hpp"
+#include "cli/kept_file.hpp"
 #include "cli/paths.hpp"
 #include "common/errors.hpp"
 #include "common/io/files.hpp"
@@ -30,8 +32,19 @@ Command nvcc() {
   return {named && *named ? named : "nvcc", "-arch=native"};
 }
 
+Command compiler_for_cpu() {
+  return joined({{host_compiler()},
+                 split_cmake_list(build_facts::exercise_flags),
+                 checker_path_flags(),
+                 simulator_include_flags()});
+}
+
+fs::path harness_folder() {
+  return header_root() / "exercises/harness";
+}
+
 fs::path precompiled_header() {
-  return build_folder() / "exercises/precompiled.hpp";
+  return cache_folder() / "exercises/precompiled.hpp";
 }
 
 void run_step(const Command& command, const fs::path& folder) {
@@ -54,86 +67,65 @@ std::string line_marker(const fs::path& file) {
 /// Makes `folder`/unit.o, from a copy: the learner may save again meanwhile.
 void compile(const Answer& source, Backend backend, const fs::path& folder,
              const Command& more_flags = {}) {
-  const fs::path root = checkout_root();
   const std::string unit = source.file.extension() == ".cpp" ? "unit.cpp" : "unit.cu";
   write_file(folder / unit, line_marker(source.file) + source.text + "\n");
-  const Command files = joined({more_flags, {"-I", root, "-o", "unit.o", "-c"}});
+  const Command files = joined({more_flags, include_flags(), {"-o", "unit.o", "-c"}});
   if (backend == Backend::cuda) {
     return run_step(joined({nvcc(), {"-std=c++20", "--expt-relaxed-constexpr"}, files, {unit}}),
                     folder);
   }
-  run_step({build_folder() / "bin/warpbook-rewrite", unit, "rewritten.cpp"}, folder);
-  run_step(joined({{host_compiler()},
-                   split(build_facts::exercise_flags, ';'),
+  run_step({prefix() / "bin/warpbook-rewrite", unit, "rewritten.cpp"}, folder);
+  run_step(joined({compiler_for_cpu(),
                    {"-Werror=return-type", "-pipe", "-include", precompiled_header(), "-I",
-                    build_folder() / "rewritten", "-I", root / "sim/include", "-I",
-                    build_folder() / "sim/unsimulated"},
+                    prefix() / "rewritten"},
                    files,
                    {"rewritten.cpp"}}),
            folder);
 }
 
-/// `rule` is for Make: "unit.o: FILE...", with a backslash before each space in a name.
-std::vector<fs::path> headers_in(const std::string& rule) {
-  std::vector<fs::path> headers;
-  std::string word;
-  for (std::size_t i = 0; i < rule.size(); ++i) {
-    if (rule[i] == '\\' && rule[i + 1] != '\n') {
-      word += rule[++i];
-    } else if (rule[i] != ' ' && rule[i] != '\n' && rule[i] != '\\') {
-      word += rule[i];
-    } else {
-      if (word.starts_with('/')) headers.emplace_back(word);
-      word.clear();
-    }
+/// A build folder has it from CMake. An installation cannot, since it fits only one compiler.
+void precompile_header(const fs::path& folder) {
+  const fs::path header = precompiled_header();
+  const KeptFile kept(header.string() + ".gch");
+  if (kept.is_fresh()) return;
+  if (!fs::exists(header)) {
+    fs::create_directories(header.parent_path());
+    write_file(header, "#include \"exercises/harness/precompiled.hpp\"\n");
   }
-  return headers;
-}
-
-bool is_fresh(const fs::path& object, const fs::path& rule, const fs::path& source) {
-  if (!fs::exists(object) || !fs::exists(rule)) return false;
-  std::vector<fs::path> inputs = headers_in(read_text(rule));
-  inputs.insert(inputs.end(), {source, precompiled_header().string() + ".gch"});
-  for (const fs::path& input : inputs) {
-    if (!fs::exists(input) || fs::last_write_time(input) > fs::last_write_time(object))
-      return false;
-  }
-  return true;
+  const Command files{"-MD", "-MF", "unit.d", "-x", "c++-header", header, "-o", "unit.gch"};
+  run_step(joined({compiler_for_cpu(), include_flags(), files}), folder);
+  kept.replace_with(folder / "unit.gch", folder / "unit.d");
 }
 
 /// The object file of one of the book's own sources, compiled if need be.
 fs::path kept_object(const fs::path& source, Backend backend, const fs::path& folder) {
-  const fs::path kept = build_folder() / "exercises" / (backend == Backend::cpu ? "cpu" : "cuda") /
-                        std::to_string(fs::hash_value(source));
-  const fs::path object = kept.string() + ".o";
-  const fs::path rule = kept.string() + ".d";
   static std::mutex one_at_a_time;
   const std::lock_guard lock(one_at_a_time);
-  if (is_fresh(object, rule, source)) return object;
-
   try {
+    if (is_installed() && backend == Backend::cpu) precompile_header(folder);
+    const KeptFile object(cache_folder() / "exercises" /
+                          (backend == Backend::cpu ? "cpu" : "cuda") /
+                          (std::to_string(fs::hash_value(source)) + ".o"));
+    if (object.is_fresh()) return object.path();
     compile({source, read_text(source)}, backend, folder, {"-MMD", "-MF", "unit.d"});
+    object.replace_with(folder / "unit.o", folder / "unit.d",
+                        {source, precompiled_header().string() + ".gch"});
+    return object.path();
   } catch (const DoesNotCompile& error) {
     throw BadInput("the book's own " + shown(source) + " does not compile:\n" + error.what());
   }
-  fs::create_directories(kept.parent_path());
-  write_file(rule, read_text(folder / "unit.d"));
-  write_file(object, read_file(folder / "unit.o", fs::file_size(folder / "unit.o")));
-  return object;
 }
 
 Command link_for_cpu(const Command& objects) {
-  const fs::path libraries = build_folder() / "lib";
   return joined({{host_compiler(), "-o", "program"},
                  objects,
-                 split(build_facts::checked_link_flags, ';'),
-                 {libraries / "libwarpbook_harness.a", libraries / build_facts::checker_library,
-                  "-pthread", "-Xlinker", "-rpath=" + libraries.string()}});
+                 {prefix() / "lib/libwarpbook_harness.a"},
+                 checker_link_flags()});
 }
 
 /// The harness is compiled here too, so that the exercises need no CUDA build.
 Command link_for_gpu(Command objects, const fs::path& folder) {
-  for (const fs::path& source : fs::directory_iterator(checkout_root() / "exercises/harness")) {
+  for (const fs::path& source : fs::directory_iterator(harness_folder())) {
     if (source.extension() != ".cpp") continue;
     objects.push_back(kept_object(source, Backend::cuda, folder));
   }
@@ -143,7 +135,7 @@ Command link_for_gpu(Command objects, const fs::path& folder) {
 void compile_answer(const Exercise& exercise, const Answer& answer, Backend backend,
                     const fs::path& folder) {
   // What compiled on the CPU back end without an #include must do so for the GPU too.
-  const Command same_headers{"-include", checkout_root() / "exercises/harness/precompiled.hpp"};
+  const Command same_headers{"-include", harness_folder() / "precompiled.hpp"};
   compile(answer, backend, folder, backend == Backend::cuda ? same_headers : Command{});
   if (const auto name = unmarked_kernel(answer.text, read_text(exercise.folder / "check.cu"))) {
     throw DoesNotCompile(*name + " is launched as a kernel, so it must be __global__.");
