@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "common/errors.hpp"
+#include "common/io/array.hpp"
 #include "common/io/files.hpp"
 #include "common/io/text_encoding.hpp"
 
@@ -19,15 +20,23 @@ namespace {
 using Cells = std::vector<std::string>;
 
 constexpr std::size_t largest_file = std::size_t{4} << 20;  // tens of thousands of rows
+// Every row gets a copy of the header, however short the row is, so the file's size is no bound.
+constexpr std::size_t longest_header = 4096;
+constexpr std::size_t most_cells = std::size_t{1} << 20;
 constexpr std::string_view separators = ",;\t|";
+
+std::string with_spaces_for(std::string_view special, std::string_view text) {
+  std::string result;
+  for (std::size_t at = 0; (at = text.find(special)) != std::string_view::npos;) {
+    result.append(text.substr(0, at)) += ' ';
+    text.remove_prefix(at + special.size());
+  }
+  return result.append(text);
+}
 
 /// Without the space around it. Line breaks, control characters and no-break spaces become spaces.
 std::string tidied(std::string cell) {
-  for (const std::string_view space : {"\u00A0", "\u202F"}) {
-    for (std::size_t at = 0; (at = cell.find(space, at)) != std::string::npos;) {
-      cell.replace(at, space.size(), " ");
-    }
-  }
+  for (const std::string_view space : {"\u00A0", "\u202F"}) cell = with_spaces_for(space, cell);
   std::replace_if(
       cell.begin(), cell.end(), [](unsigned char letter) { return std::iscntrl(letter); }, ' ');
   cell.erase(cell.find_last_not_of(' ') + 1);
@@ -137,11 +146,28 @@ Sheet find_header(const std::string& text, const Cells& required) {
   throw BadInput((has_header ? "its header lacks " : "it needs a header row with ") + list);
 }
 
+void require_within_limits(const Sheet& sheet) {
+  const Cells& header = sheet.rows[sheet.header];
+  std::size_t header_bytes = header.size() - 1;  // the separators
+  for (const std::string& name : header) header_bytes += name.size();
+  if (header_bytes > longest_header) {
+    throw BadInput("its header is past the limit of " + std::to_string(longest_header) + " bytes");
+  }
+  const auto below = sheet.rows.begin() + sheet.header + 1;
+  const std::size_t rows = std::count_if(below, sheet.rows.end(), holds_data);
+  if (rows * header.size() > most_cells) {
+    throw BadInput("its " + std::to_string(rows) + " rows of " + std::to_string(header.size()) +
+                   " columns are past the limit of " + std::to_string(most_cells) + " cells");
+  }
+}
+
 Sheet read_sheet(const std::filesystem::path& path, const Cells& required) {
   const std::string bytes = read_file(path, largest_file);
   try {
     if (bytes.starts_with("PK\3\4")) throw BadInput("it is a workbook; save it as CSV");
-    return find_header(to_utf8(bytes), required);
+    Sheet sheet = find_header(to_utf8(bytes), required);
+    require_within_limits(sheet);
+    return sheet;
   } catch (const BadInput& error) {
     throw BadInput(path.string() + ": " + error.what());
   }
@@ -193,19 +219,21 @@ int CsvRow::integer(const std::string& column, int least) const {
   const std::string digits = ungrouped(cell);
   const auto is_whole = [](std::optional<double> x) { return x && *x == std::floor(*x); };
   if (digits != cell && is_whole(parse_number(cell))) {
-    refuse(column, "'" + cell + "' may have decimals or thousands; write it in digits alone");
+    refuse(column,
+           "'" + printable(cell) + "' may have decimals or thousands; write it in digits alone");
   }
   const std::optional<double> value = parse_number(digits);
   if (!is_whole(value) || *value < least || *value > INT_MAX) {
-    refuse(column, "'" + cell + "' is not a whole number from " + std::to_string(least) + " to " +
-                       std::to_string(INT_MAX));
+    refuse(column, "'" + printable(cell) + "' is not a whole number from " + std::to_string(least) +
+                       " to " + std::to_string(INT_MAX));
   }
   return static_cast<int>(*value);
 }
 
 double CsvRow::positive_number(const std::string& column) const {
   const std::optional<double> value = parse_number(text(column));
-  if (!value || *value <= 0) refuse(column, "'" + text(column) + "' is not a positive number");
+  if (!value || *value <= 0)
+    refuse(column, "'" + printable(text(column)) + "' is not a positive number");
   return *value;
 }
 

@@ -89,7 +89,7 @@ Layer layer_in(const CsvRow& row) {
   try {
     validate(layer.shape);
   } catch (const BadInput& error) {
-    throw BadInput(row.place() + " (" + layer.name + "): " + error.what());
+    throw BadInput(row.place() + " (" + printable(layer.name) + "): " + error.what());
   }
   return layer;
 }

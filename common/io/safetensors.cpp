@@ -65,6 +65,24 @@ std::uint64_t header_bytes_of(const std::filesystem::path& path) {
   throw BadInput(fmt::format("its header is past the limit of {} bytes", longest_header));
 }
 
+/// Each open bracket costs the parser some seventy bytes, so they are counted before it starts.
+Json parse_header(const std::string& text) {
+  constexpr int deepest_nesting = 16;  // the format needs three levels
+  int depth = 0;
+  bool in_string = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char letter = text[at];
+    if (letter == '\\') ++at;
+    if (letter == '"') in_string = !in_string;
+    if (in_string) continue;
+    if (letter == ']' || letter == '}') --depth;
+    if ((letter == '[' || letter == '{') && ++depth > deepest_nesting) {
+      throw BadInput(fmt::format("its header is nested more than {} deep", deepest_nesting));
+    }
+  }
+  return Json::parse(text);
+}
+
 std::string chosen_name(const SafetensorsFile& file, const std::optional<std::string>& name) {
   const auto& entries = file.entries();
   if (name && entries.contains(*name)) return *name;
@@ -93,7 +111,7 @@ SafetensorsFile::SafetensorsFile(std::filesystem::path path)
     : path_(std::move(path)), data_offset_(length_bytes + header_bytes_of(path_)) {
   require_length(path_, data_offset_);
   try {
-    const Json header = Json::parse(read_part(path_, length_bytes, data_offset_ - length_bytes));
+    const Json header = parse_header(read_part(path_, length_bytes, data_offset_ - length_bytes));
     for (const auto& item : header.items()) {
       const Json& value = item.value();
       if (item.key() == metadata_key) {

@@ -43,8 +43,9 @@ std::string to_utf8(std::string_view bytes) {
     throw BadInput("it is not text in UTF-8, UTF-16 or Windows-1252");
   }
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  while (text->starts_with(byte_order_mark)) text->erase(0, byte_order_mark.size());
-  return *text;
+  std::string_view unmarked = *text;
+  while (unmarked.starts_with(byte_order_mark)) unmarked.remove_prefix(byte_order_mark.size());
+  return std::string(unmarked);
 }
 
 }  // namespace warpbook

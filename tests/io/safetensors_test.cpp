@@ -32,6 +32,20 @@ TEST_CASE("tensors and metadata are read as they were written") {
   }
 }
 
+TEST_CASE("a deeply nested header is refused unparsed, but brackets in text do not count") {
+  const std::string brackets(100, '[');
+  const Metadata metadata{{"note", '"' + brackets}};
+  std::string bytes = encode_safetensors({}, metadata);
+  const TemporaryFolder folder;
+  write_file(folder / "text", bytes);
+  CHECK(SafetensorsFile(folder / "text").metadata() == metadata);
+
+  bytes[bytes.find('\\')] = ' ';  // now the quote before the brackets ends the text
+  write_file(folder / "nested", bytes);
+  CHECK_THROWS_WITH(SafetensorsFile(folder / "nested"),
+                    Catch::Matchers::ContainsSubstring("nested more than 16 deep"));
+}
+
 TEST_CASE("a tensor cannot take the metadata's name") {
   CHECK_THROWS_AS(encode_safetensors({{"__metadata__", Array{{1}, {0}}}}), BadInput);
 }
