@@ -1,0 +1,20 @@
+import pytest
+import torch
+
+import warpbook
+
+
+def pytest_report_header():
+    return f"warpbook's back end: {warpbook.backend}; PyTorch {torch.__version__}"
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and warpbook.backend != "cuda":
+        pytest.skip("needs the CUDA back end")
+
+
+@pytest.fixture(autouse=True)
+def seeded_and_without_tf32():
+    torch.manual_seed(0)
+    torch.backends.cudnn.conv.fp32_precision = "ieee"
+    torch.backends.mkldnn.conv.fp32_precision = "ieee"
