@@ -54,8 +54,11 @@ void let_the_gpu_judge_too() {
 
 }  // namespace
 
-void hand_over_if_needed(std::string_view command, char** argv) {
-  if (command == "exercise" || command == "grade") to_exercises(std::string(command), argv);
+void hand_over_if_needed(const std::string& command, char** argv) {
+  if (command == "test" || command == "build") {
+    throw BadInput("`" + command + "` needs a checkout. There, run ./warpbook " + command);
+  }
+  if (command == "exercise" || command == "grade") to_exercises(command, argv);
   if (is_installed() && wanted_backend() != backend_name) to_other_backend(wanted_backend(), argv);
 }
 

@@ -226,10 +226,6 @@ bool starts_with_name(const std::vector<std::string>& words, std::string_view co
 ExitStatus dispatch(int argc, char** argv) {
   std::vector<std::string> words(argv + 1, argv + argc);
   const std::string first = words.empty() ? "" : words[0];
-  if (first == "test" || first == "build") {
-    throw BadInput("`" + first + "` needs a checkout of the sources. There, run ./warpbook " +
-                   first);
-  }
   hand_over_if_needed(first, argv);
   if (starts_with_name(words, "run")) return run({words[1], {words.begin() + 2, words.end()}});
   const bool counters = std::erase(words, counters_flag) > 0;

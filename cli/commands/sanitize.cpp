@@ -1,9 +1,13 @@
 #include "cli/commands/sanitize.hpp"
 
+#include <fmt/format.h>
+
 #include <filesystem>
 #include <iostream>
+#include <string>
 
 #include "cli/named_programs.hpp"
+#include "cli/paths.hpp"
 #include "cli/sanitize/checker.hpp"
 #include "cli/sanitize/compute_sanitizer.hpp"
 #include "common/backend.hpp"
@@ -11,15 +15,18 @@
 namespace warpbook::cli {
 namespace {
 
-constexpr const char* no_counters_on_gpu =
-    "only the CPU back end has --counters. Use one of these:\n"
-    "  WARPBOOK_BACKEND=cpu ./warpbook sanitize --counters NAME\n"
-    "  ncu --section SourceCounters --page source build/cuda/bin/NAME   (Nsight Compute)";
+std::string no_counters_on_gpu() {
+  return fmt::format(
+      "only the CPU back end has --counters. Use one of these:\n"
+      "  WARPBOOK_BACKEND=cpu {} sanitize --counters NAME\n"
+      "  ncu --section SourceCounters --page source {}NAME   (Nsight Compute)",
+      command_name(), is_installed() ? "--target-processes all warpbook run " : "build/cuda/bin/");
+}
 
 }  // namespace
 
 ExitStatus sanitize(const SanitizeOptions& options) {
-  if (on_gpu && options.counters) throw BadInput(no_counters_on_gpu);
+  if (on_gpu && options.counters) throw BadInput(no_counters_on_gpu());
   current_device_properties();  // throws without a GPU, which memcheck would call a finding
   const auto check = [&](const std::string& name, const std::filesystem::path& executable) {
     const Command program = joined({{executable}, options.arguments});

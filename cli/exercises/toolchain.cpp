@@ -86,12 +86,12 @@ void compile(const Answer& source, Backend backend, const fs::path& folder,
 /// A build folder has it from CMake. An installation cannot, since it fits only one compiler.
 void precompile_header(const fs::path& folder) {
   const fs::path header = precompiled_header();
-  const KeptFile kept(header.string() + ".gch");
-  if (kept.is_fresh()) return;
   if (!fs::exists(header)) {
     fs::create_directories(header.parent_path());
     write_file(header, "#include \"exercises/harness/precompiled.hpp\"\n");
   }
+  const KeptFile kept(header.string() + ".gch");
+  if (kept.is_fresh()) return;
   const Command files{"-MD", "-MF", "unit.d", "-x", "c++-header", header, "-o", "unit.gch"};
   run_step(joined({compiler_for_cpu(), include_flags(), files}), folder);
   kept.replace_with(folder / "unit.gch", folder / "unit.d");
