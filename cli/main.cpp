@@ -2,7 +2,6 @@
 // only this file includes it; the commands themselves, in commands/, take plain structs.
 #include <CLI/CLI.hpp>
 #include <array>
-#include <cctype>
 #include <cstdio>
 #include <exception>
 #include <new>
@@ -24,21 +23,12 @@
 #include "cli/commands/traffic.hpp"
 #include "cli/commands/train.hpp"
 #include "cli/hand_over.hpp"
+#include "cli/option_kinds.hpp"
 #include "common/errors.hpp"
 #include "kernels/conv/algorithms.hpp"
 
 namespace warpbook::cli {
 namespace {
-
-/// Left to itself, CLI11 reads 010 as octal.
-std::string as_decimal(std::string number) {
-  const std::size_t first = number.find_first_not_of(" +-");
-  while (first < number.size() && number[first] == '0' &&
-         std::isdigit(static_cast<unsigned char>(number[first + 1]))) {
-    number.erase(first, 1);
-  }
-  return number;
-}
 
 CLI::App* add_run(CLI::App& app, RunOptions& options) {
   CLI::App* command = app.add_subcommand("run", "Run a chapter, one program or your own FILE.cu");
@@ -104,21 +94,6 @@ CLI::App* add_conv(CLI::App& app, ConvRequest& request) {
   command->add_flag("--transposed", request.transposed, "conv_transpose2d; weights are CxKxRxS");
   command->add_option("--output-padding", request.output_padding, "For --transposed: N or H,W");
   return command;
-}
-
-/// An option that sets `target` to one of `choices`, by its name.
-template <class Target, class Choices>
-void add_choice(CLI::App& command, const std::string& flag, Target& target, const Choices& choices,
-                const std::string& help) {
-  std::vector<std::string> names(choices.size());
-  for (std::size_t i = 0; i < names.size(); ++i) names[i] = name_of(choices[i]);
-  const auto choose = [&target, choices](const std::string& name) {
-    for (const auto choice : choices) {
-      if (name_of(choice) == name) target = choice;
-    }
-  };
-  command.add_option_function<std::string>(flag, choose, help)
-      ->transform(CLI::IsMember(names, CLI::ignore_case));
 }
 
 CLI::App* add_bench(CLI::App& app, BenchOptions& options) {

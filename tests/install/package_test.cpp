@@ -25,7 +25,7 @@ class Consumer {
                   std::string("-DCMAKE_CXX_COMPILER=") + CXX_COMPILER});
     if (on_gpu)
       words.push_back("-DCUDAToolkit_ROOT=" + fs::path(TOOLKIT_PROGRAMS).parent_path().string());
-    output_on_success(words);
+    output_on_success(words, {.variables = {{"CXXFLAGS", ""}, {"CMAKE_BUILD_TYPE", ""}}});
   }
 
  private:
