@@ -1,5 +1,6 @@
 import pytest
 import torch
+from support import allow_tf32
 
 import warpbook
 
@@ -16,5 +17,4 @@ def pytest_runtest_setup(item):
 @pytest.fixture(autouse=True)
 def seeded_and_without_tf32():
     torch.manual_seed(0)
-    torch.backends.cudnn.conv.fp32_precision = "ieee"
-    torch.backends.mkldnn.conv.fp32_precision = "ieee"
+    allow_tf32(False)

@@ -19,6 +19,17 @@ def random(*shape, dtype=torch.float32, memory_format=NCHW):
     return torch.randn(shape).to(DEVICE, dtype, memory_format=memory_format)
 
 
+def allow_tf32(allowed):
+    torch.backends.cudnn.allow_tf32 = allowed
+    torch.backends.mkldnn.conv.fp32_precision = "tf32" if allowed else "ieee"
+
+
+def worth_tensor_cores():
+    """x and w, large enough that the cost model prefers tensor cores on this device."""
+    side, taps = (128, 3) if DEVICE == "cuda" else (8, 1)
+    return random(1, 64, side, side, memory_format=NHWC), random(64, 64, taps, taps)
+
+
 def in_float64(values):
     if values is None:
         return None

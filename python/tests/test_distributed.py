@@ -1,7 +1,7 @@
 from datetime import timedelta
 
 import torch
-from support import error, random, small_network
+from support import allow_tf32, error, random, small_network
 from torch import distributed, multiprocessing
 from torch.nn.parallel import DistributedDataParallel
 from torch.nn.utils import parameters_to_vector
@@ -22,7 +22,7 @@ def weights_after_training(model, batches):
 
 def model_and_batches():
     torch.manual_seed(0)
-    torch.backends.cudnn.conv.fp32_precision = "ieee"
+    allow_tf32(False)
     return small_network(), random(STEPS, PROCESSES, 3, 7, 7)
 
 

@@ -1,14 +1,15 @@
 import subprocess
 import sys
-import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 import torch
-from support import BOUNDS, TF32_BOUND, error, reference
+from support import BOUNDS, TF32_BOUND, error, reference, worth_tensor_cores
 
 import warpbook
+from warpbook import _core
 from warpbook._plans import plan_for
 
 FP32 = BOUNDS[torch.float32]
@@ -42,8 +43,7 @@ def test_float16():
 
 
 def test_tf32_is_used_only_when_asked_for():
-    x, w = random(1, 64, 8, 8), random(64, 64, 1, 1)
-    x = np.moveaxis(np.moveaxis(x, 1, -1).copy(), -1, 1)  # channels-last, for the tensor cores
+    x, w = (each.cpu().numpy() for each in worth_tensor_cores())
     exact, rounded = (warpbook.conv2d(x, w, algo="implicit_gemm", tf32=on) for on in (False, True))
     assert error(exact, reference(x, w)) <= FP32 < error(rounded, reference(x, w)) <= TF32_BOUND
 
@@ -89,20 +89,28 @@ def test_many_threads():
     assert all(error(y, reference(x, w)) <= FP32 for x, y in zip(images, results, strict=True))
 
 
-def test_other_threads_run_during_a_convolution():
-    size = 1024 if warpbook.backend == "cuda" else 48  # some milliseconds
-    x, w = random(1, 8, size, size), random(8, 8, 3, 3)
-    results = []
-    thread = threading.Thread(target=lambda: results.append(warpbook.conv2d(x, w, algo="direct")))
+def test_other_threads_run_during_a_convolution(monkeypatch):
+    is_waiting, synchronize = False, _core.synchronize
+
+    def watched_synchronize(stream):
+        nonlocal is_waiting
+        is_waiting = True
+        synchronize(stream)
+        is_waiting = False
+
+    monkeypatch.setattr(_core, "synchronize", watched_synchronize)
+    channels, side = (256, 256) if warpbook.backend == "cuda" else (8, 48)  # tens of milliseconds
+    x, w = random(1, channels, side, side), random(channels, channels, 3, 3)
     interval = sys.getswitchinterval()
-    sys.setswitchinterval(60)  # so the thread loses the GIL only where it lets go
+    sys.setswitchinterval(60)  # so a thread loses the GIL only where it lets go
     try:
-        thread.start()
-        had_finished = bool(results)
-        thread.join()
+        with ThreadPoolExecutor(1) as pool:
+            call = pool.submit(warpbook.conv2d, x, w, algo="direct")
+            while not is_waiting and not call.done():
+                time.sleep(1e-4)
+            assert is_waiting
     finally:
         sys.setswitchinterval(interval)
-    assert results and not had_finished
 
 
 def test_pytorch_is_not_needed():

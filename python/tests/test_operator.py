@@ -7,10 +7,12 @@ from support import (
     NHWC,
     TF32_BOUND,
     Convolutions,
+    allow_tf32,
     error,
     in_float64,
     random,
     reference,
+    worth_tensor_cores,
 )
 
 from warpbook.torch import conv2d
@@ -93,10 +95,9 @@ def test_an_empty_batch_has_gradients_of_zero():
 
 
 def test_pytorchs_tf32_flag_is_followed():
-    x, w = random(1, 64, 8, 8, memory_format=NHWC), random(64, 64, 1, 1)
+    x, w = worth_tensor_cores()
     exact = conv2d(x, w, algo="implicit_gemm")
-    library = torch.backends.cudnn if DEVICE == "cuda" else torch.backends.mkldnn
-    library.conv.fp32_precision = "tf32"
+    allow_tf32(True)
     rounded = conv2d(x, w, algo="implicit_gemm")
     assert error(exact, reference(x, w)) <= FP32 < error(rounded, reference(x, w)) <= TF32_BOUND
 

@@ -1,8 +1,8 @@
 """ResNet-18 on our convolutions follows the stock model through ten steps of training.
 
-Training amplifies rounding, since a ReLU near zero may fall either way. The bounds are far above
-what parts the stock model in float32 from itself in float64 (docs/python.md has the figures), and
-far below what a wrong gradient does.
+Training amplifies rounding, since a ReLU near zero may fall either way. So ours runs in float32 and
+the stock model in float64, and the bounds lie between what float32 alone does and what one wrong
+gradient does. docs/python.md has the figures.
 """
 
 import copy
@@ -41,7 +41,7 @@ def test_resnet18_follows_the_stock_one(memory_format):
     images, labels = torch.randn(8, 3, 64, 64).to(DEVICE), torch.randint(10, (8,)).to(DEVICE)
     with Convolutions() as ran:
         losses, movements = train(swap(copy.deepcopy(stock)), images, labels)
-    stock_losses, stock_movements = train(stock, images, labels)
+    stock_losses, stock_movements = train(stock.double(), images.double(), labels)
 
     loss_error = max(
         abs(ours / theirs - 1) for ours, theirs in zip(losses, stock_losses, strict=True)
