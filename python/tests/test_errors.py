@@ -109,3 +109,10 @@ def test_a_gradient_must_have_the_shape_of_the_output():
 def test_same_padding_needs_a_stride_of_one():
     with pytest.raises(warpbook.BadInput, match="needs a stride of 1"):
         warpbook.torch.conv2d(random(*X), random(*W), stride=2, padding="same")
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")  # PyTorch's own, as it loads its rules
+def test_forward_mode_is_refused_rather_than_zero():
+    x, w = random(*X), random(*W)
+    with pytest.raises(warpbook.Unsupported, match="no forward-mode derivative"):
+        torch.func.jvp(lambda x: warpbook.torch.conv2d(x, w), (x,), (x,))

@@ -2,8 +2,9 @@
 
 import torch
 from torch import Tensor
+from torch.autograd.forward_ad import unpack_dual
 
-from .._core import BadInput
+from .._core import BadInput, Unsupported
 from .._geometry import IntOrPair, pair
 from . import _operators
 
@@ -21,11 +22,21 @@ def conv2d(
     """torch.nn.functional.conv2d on our kernels. `algo` is for this pass; gradients use "auto"."""
     if input.dim() == 3:
         return conv2d(input[None], weight, bias, stride, padding, dilation, groups, algo)[0]
+    refuse_tangents(input, weight, bias)
     stride, dilation = pair("stride", stride), pair("dilation", dilation)
     if isinstance(padding, str):
         input, padding = resolve_padding(padding, input, weight, stride, dilation)
     padding = pair("padding", padding)
     return _operators.conv2d(input, weight, bias, stride, padding, dilation, groups, algo)
+
+
+def refuse_tangents(*tensors: Tensor | None) -> None:
+    """torch.library would drop them, and the derivative would silently be zero."""
+    for tensor in tensors:
+        if tensor is None:
+            continue
+        if unpack_dual(tensor).tangent is not None:  # type: ignore[no-untyped-call]
+            raise Unsupported("warpbook's convolution has no forward-mode derivative")
 
 
 def resolve_padding(
