@@ -3,9 +3,14 @@
 
 cmake_policy(VERSION 3.25)
 
-# target_link_libraries would bind the caller to one of its two signatures.
+# A PRIVATE link. target_link_libraries would bind the caller to one of its two signatures.
 function(_warpbook_link_runtime target)
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES warpbook::runtime)
+  get_target_property(type ${target} TYPE)
+  if(type MATCHES "^(STATIC|OBJECT)_LIBRARY$") # which leave the linking to their users
+    set_property(TARGET ${target} APPEND PROPERTY
+                 INTERFACE_LINK_LIBRARIES $<LINK_ONLY:warpbook::runtime>)
+  endif()
 endfunction()
 
 if(warpbook_BACKEND STREQUAL "cuda")
