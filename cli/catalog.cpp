@@ -117,6 +117,13 @@ std::string suggestions(const std::vector<Chapter>& chapters, const std::string&
   return near.empty() ? "" : " Did you mean " + near + "?";
 }
 
+std::string ambiguity(const std::vector<Program>& namesakes) {
+  std::string message =
+      "more than one program is called '" + namesakes[0].name + "'. Give its path, or rename one:";
+  for (const Program& program : namesakes) message.append("\n  ").append(program.source.string());
+  return message;
+}
+
 }  // namespace
 
 std::vector<Chapter> read_chapters(const fs::path& book) {
@@ -146,9 +153,11 @@ std::optional<Program> program_in_file(const std::vector<Chapter>& chapters, con
 }
 
 std::vector<Program> find_programs(const std::vector<Chapter>& chapters, std::string_view name) {
-  for (const Program& program : programs_and_labs(chapters)) {
-    if (program.name == name) return {program};
-  }
+  std::vector<Program> named = programs_and_labs(chapters);
+  std::erase_if(named, [&](const Program& program) { return program.name != name; });
+  if (named.size() > 1) throw BadInput(ambiguity(named));
+  if (!named.empty()) return named;
+
   for (const Chapter& chapter : chapters) {
     if (!is_called(chapter, name)) continue;
     if (chapter.programs.empty()) throw BadInput("chapter " + chapter.number + " has no programs");

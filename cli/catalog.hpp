@@ -31,7 +31,8 @@ std::optional<Program> program_in_file(const std::vector<Chapter>& chapters,
                                        const std::filesystem::path& file);
 
 /// The program or lab of that name, or else the programs, without the labs, of the chapter with
-/// that number, topic or folder. Throws BadInput, with the nearest names, if there is neither.
+/// that number, topic or folder. Throws BadInput, with the nearest names, if there is neither,
+/// and with their files if several programs have the name.
 std::vector<Program> find_programs(const std::vector<Chapter>& chapters, std::string_view name);
 
 }  // namespace warpbook::cli

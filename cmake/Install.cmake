@@ -68,8 +68,11 @@ if(WARPBOOK_BACKEND STREQUAL "cpu")
   install(DIRECTORY exercises/harness DESTINATION include/warpbook/exercises)
 endif()
 warpbook_install_targets("${for_the_command}")
-install(DIRECTORY chapters exercises docs data scripts DESTINATION share/warpbook
+install(DIRECTORY chapters exercises docs data DESTINATION share/warpbook
         REGEX "/(CMakeLists\\.txt|harness|__pycache__)$" EXCLUDE)
+install(DIRECTORY scripts DESTINATION share/warpbook USE_SOURCE_PERMISSIONS
+        PATTERN __pycache__ EXCLUDE)
+install(FILES CONTRIBUTING.md DESTINATION share/warpbook)
 
 # By this name an installation of the other back end finds it. See cli/hand_over.cpp.
 file(CREATE_LINK warpbook ${package}/warpbook-${WARPBOOK_BACKEND} SYMBOLIC)

@@ -34,7 +34,20 @@ bool is_for_learners(const fs::path& name) {
   return name != "CMakeLists.txt" && name != "harness" && name != "__pycache__";
 }
 
-using Files = std::map<fs::path, std::string>;  // the contents, by relative path
+struct File {
+  std::string contents;
+  fs::perms may_execute = fs::perms::none;
+};
+
+using Files = std::map<fs::path, File>;  // by relative path
+
+/// Of the permissions it takes only those to execute: an installation may be read-only.
+File read_shipped(const fs::path& name) {
+  using enum fs::perms;
+  const fs::path path = shipped_root() / name;
+  return {read_file(path, fs::file_size(path)),
+          fs::status(path).permissions() & (owner_exec | group_exec | others_exec)};
+}
 
 void read_folder(const fs::path& folder, Files& files) {
   for (const fs::directory_entry& entry : fs::directory_iterator(shipped_root() / folder)) {
@@ -43,14 +56,16 @@ void read_folder(const fs::path& folder, Files& files) {
     if (entry.is_directory()) {
       read_folder(path, files);
     } else {
-      files[path] = read_file(entry.path(), entry.file_size());
+      files[path] = read_shipped(path);
     }
   }
 }
 
 Files files_of_a_workspace() {
-  Files files{{workspace_marker, "Inside this folder, warpbook uses its chapters and exercises.\n"},
-              {"START_HERE.md", note}};
+  Files files{
+      {workspace_marker, {"Inside this folder, warpbook uses its chapters and exercises.\n"}},
+      {"START_HERE.md", {note}},
+      {"CONTRIBUTING.md", read_shipped("CONTRIBUTING.md")}};
   for (const char* folder : {"chapters", "exercises", "docs", "data", "scripts"}) {
     read_folder(folder, files);
   }
@@ -70,11 +85,15 @@ ExitStatus init(const fs::path& folder) {
   const Files files = files_of_a_workspace();
   make_folder(folder);
   std::size_t added = 0;
-  for (const auto& [name, contents] : files) {
+  for (const auto& [name, original] : files) {
     const fs::path file = folder / name;
     if (fs::exists(fs::symlink_status(file))) continue;
     make_folder(file.parent_path());
-    write_file(file, contents);
+    write_file(file, original.contents);
+    if (original.may_execute != fs::perms::none) {
+      std::error_code ignored;  // some file systems have no such permission
+      fs::permissions(file, original.may_execute, fs::perm_options::add, ignored);
+    }
     ++added;
   }
   fmt::print("{}: added {} of the book's {} files, and changed none.\n", folder.string(), added,

@@ -87,6 +87,29 @@ TEST_CASE_METHOD(Learner, "init adds only what is missing, and the copies are th
   check_stands_alone(installed_cache(), ".inputs");
 }
 
+TEST_CASE_METHOD(Learner, "scripts stay executable, and pages do not become so") {
+  const auto is_executable = [](const fs::path& file) {
+    return (fs::status(file).permissions() & fs::perms::owner_exec) != fs::perms::none;
+  };
+  expect(0, {"init", "."});
+  for (const fs::path& book : {installation() / "share/warpbook", home.path()}) {
+    CHECK(is_executable(book / "scripts/plot_bench.py"));
+    CHECK(fs::exists(book / "CONTRIBUTING.md"));
+    CHECK(!is_executable(book / "CONTRIBUTING.md"));
+  }
+}
+
+TEST_CASE_METHOD(Learner, "two programs of one name are told apart by their paths") {
+  expect(0, {"init", "."});
+  const std::string first = "chapters/01_saxpy/saxpy.cu";
+  const std::string second = "chapters/02_memory/saxpy.cu";
+  write_file(home / first, "int main() { return 11; }\n");
+  write_file(home / second, "int main() { return 12; }\n");
+  CHECK_THAT(expect(2, {"run", "saxpy"}), ContainsSubstring(first) && ContainsSubstring(second));
+  expect(11, {"run", first});
+  expect(12, {"run", second});
+}
+
 TEST_CASE_METHOD(Learner, "a program of one's own links the framework") {
   fs::copy(checkout_root() / "tests/install/consumer", home.path());
   // On the CPU back end, only `sanitize` links the checked library; `run 01` links the plain one.
