@@ -32,6 +32,9 @@ both_interfaces = pytest.mark.parametrize(
         ([X, W], {"dilation": 0}, "the dilation in height is 0"),
         ([X, W], {"dilation": (1, 3)}, "spans 7 pixels in width, but x has only 6"),
         ([X, W], {"algo": "magic"}, "no algorithm 'magic'; there are auto, direct"),
+        ([X, W], {"algo": None}, "no algorithm None"),
+        ([X, W], {"groups": 1.0}, "groups is 1.0"),
+        ([X, W], {"stride": np.array([1.5, 2])}, "stride is .* a pair"),
     ],
 )
 def test_bad_input_names_its_cause(conv2d, shapes, arguments, message):
@@ -63,6 +66,32 @@ def test_options_reach_the_planner():
         warpbook.conv2d(x, w, algo="fft", contain_non_finite=True)
     with pytest.raises(warpbook.BadInput, match="workspace_limit is -1"):
         warpbook.conv2d(x, w, workspace_limit=-1)
+
+
+def test_options_may_be_other_kinds_of_number():
+    x, w = random(*X), random(*W)
+    for limit in (1e9, float("inf"), 2**70, np.int64(2**20)):
+        warpbook.conv2d(x, w, workspace_limit=limit, contain_non_finite=1)
+    for limit in (float("nan"), "1G"):
+        with pytest.raises(warpbook.BadInput, match="workspace_limit is .* a number"):
+            warpbook.conv2d(x, w, workspace_limit=limit)
+
+
+@both_interfaces
+def test_a_pair_may_be_an_array(conv2d):
+    assert conv2d(random(*X), random(*W), stride=np.array([1, 2])).shape == (1, 2, 4, 2)
+
+
+@pytest.mark.parametrize("call", ["current_device", "set_device", "make_plan"])
+def test_without_a_gpu_the_remedy_is_pips(call, monkeypatch):
+    def fail(*_):
+        raise warpbook.NeedsOtherHardware("No NVIDIA GPU is visible.")
+
+    monkeypatch.setattr(warpbook._core, call, fail)
+    warpbook._plans.plan_for.cache_clear()
+    with pytest.raises(warpbook.NeedsOtherHardware, match="No NVIDIA GPU") as caught:
+        warpbook.conv2d(np.ones(X, np.float32), np.ones(W, np.float32))
+    assert str(caught.value).count("WARPBOOK_BACKEND=cpu pip install") == 1
 
 
 def test_only_tensors_are_taken():

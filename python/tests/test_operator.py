@@ -87,6 +87,13 @@ def test_any_strides_and_mixed_layouts():
     assert error(y, reference(x, w, bias)) <= FP32
 
 
+def test_only_axes_in_the_order_of_nhwc_give_channels_last():
+    w = random(4, 3, 3, 3)
+    assert conv2d(random(6, 2, 6, 3).permute(1, 3, 0, 2), w).is_contiguous()
+    some_channels = random(2, 6, 6, 6, memory_format=NHWC)[:, :3]
+    assert conv2d(some_channels, w).is_contiguous(memory_format=NHWC)
+
+
 def test_an_empty_batch_has_gradients_of_zero():
     tensors = random(0, 2, 4, 4), random(3, 2, 3, 3), random(3)
     y, grad_x, grad_w, grad_bias = output_and_gradients(conv2d, tensors, random(0, 3, 2, 2))

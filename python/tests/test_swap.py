@@ -73,3 +73,24 @@ def test_a_subclass_is_left_alone_and_named():
     with pytest.warns(UserWarning, match=r"keep PyTorch's kernels: 1 \(Special\)"):
         swap(model)
     assert [type(layer) for layer in model] == [Conv2d, Special]
+
+
+def test_nothing_to_swap_is_a_warning():
+    with pytest.warns(UserWarning, match="Linear has no nn.Conv2d to swap"):
+        swap(nn.Linear(1, 1))
+
+
+def test_fx_traces_a_swapped_model():
+    model, x = swap(small_network()), random(1, 3, 5, 5)
+    traced = torch.fx.symbolic_trace(model)
+    with Convolutions() as ran:
+        y = traced(x)
+    assert ran.names == ["conv2d", "conv2d"]
+    assert torch.equal(y, model(x))
+
+
+def test_the_constructor_takes_an_algorithm():
+    assert Conv2d(3, 4, 3, algo="direct").algo == "direct"
+    assert nn.utils.skip_init(Conv2d, 3, 4, 3).algo == "auto"
+    with pytest.raises(warpbook.BadInput, match="no algorithm 'magic'"):
+        Conv2d(3, 4, 3, algo="magic")

@@ -23,7 +23,7 @@ def conv2d(
     algo: str = "auto",
     *,
     tf32: bool = False,
-    workspace_limit: int | None = None,
+    workspace_limit: float | None = None,
     contain_non_finite: bool = False,
 ) -> Array:
     """Convolves as PyTorch's conv2d does, and returns once the result is complete.
@@ -45,7 +45,7 @@ def conv2d(
         Unsupported: `algo` cannot do this problem.
     """
     geometry = Geometry.of(stride, padding, dilation, groups)
-    options = Options(algo, workspace_limit, contain_non_finite)
+    options = Options.of(algo, workspace_limit, contain_non_finite)
     tensors: dict[str, SupportsDLPack] = {"x": x, "w": w}
     if bias is not None:
         tensors["bias"] = bias

@@ -10,9 +10,16 @@ Shape: TypeAlias = tuple[int, ...]
 IntOrPair: TypeAlias = int | Sequence[int]
 
 
+def integer(name: str, value: int) -> int:
+    if not hasattr(value, "__index__"):
+        raise BadInput(f"{name} is {value!r}; it must be an integer")
+    return operator.index(value)
+
+
 def pair(name: str, value: IntOrPair) -> tuple[int, int]:
     """As in PyTorch, one number stands for both the height and the width."""
-    values = value if isinstance(value, Sequence) else (value,)
+    plain = value.tolist() if hasattr(value, "tolist") else value  # an array is no Sequence
+    values = plain if isinstance(plain, Sequence) else (plain,)
     if len(values) not in (1, 2) or not all(hasattr(each, "__index__") for each in values):
         raise BadInput(f"{name} is {value!r}; it must be an integer or a pair of them")
     return operator.index(values[0]), operator.index(values[-1])
@@ -30,7 +37,7 @@ class Geometry(NamedTuple):
             pair("stride", stride),
             pair("padding", padding),
             pair("dilation", dilation),
-            operator.index(groups),
+            integer("groups", groups),
         )
 
     def output_shape(self, x: Shape, w: Shape, bias: Shape | None = None) -> Shape:

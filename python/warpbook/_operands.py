@@ -11,7 +11,7 @@ from . import _core
 from ._core import Allocation, BadInput, Layout, backend
 from ._geometry import Shape
 from ._layouts import axes_as_stored, dense_strides, layouts_that_fit
-from ._plans import DATA_TYPES
+from ._plans import DATA_TYPES, current_device
 
 # DLPack's numbers for kinds of memory: ordinary and pinned, and a GPU's own and managed.
 DLPACK_DEVICES = {1: "cpu", 3: "cpu", 2: "cuda", 13: "cuda"}
@@ -42,7 +42,7 @@ def common_device(tensors: dict[str, SupportsDLPack]) -> int:
         indices[name] = index if backend == "cuda" else 0
     if len(set(indices.values())) > 1:
         raise BadInput(f"the tensors must be on one GPU, but theirs are {indices}")
-    return next(iter(indices.values())) if indices else _core.current_device()
+    return next(iter(indices.values())) if indices else current_device()
 
 
 class HostOperand:

@@ -5,7 +5,8 @@ from torch import Tensor
 from torch.autograd.forward_ad import unpack_dual
 
 from .._core import BadInput, Unsupported
-from .._geometry import IntOrPair, pair
+from .._geometry import IntOrPair, integer, pair
+from .._plans import check_algorithm
 from . import _operators
 
 
@@ -22,11 +23,12 @@ def conv2d(
     """torch.nn.functional.conv2d on our kernels. `algo` is for this pass; gradients use "auto"."""
     if input.dim() == 3:
         return conv2d(input[None], weight, bias, stride, padding, dilation, groups, algo)[0]
+    check_algorithm(algo)
     refuse_tangents(input, weight, bias)
     stride, dilation = pair("stride", stride), pair("dilation", dilation)
     if isinstance(padding, str):
         input, padding = resolve_padding(padding, input, weight, stride, dilation)
-    padding = pair("padding", padding)
+    padding, groups = pair("padding", padding), integer("groups", groups)
     return _operators.conv2d(input, weight, bias, stride, padding, dilation, groups, algo)
 
 

@@ -18,10 +18,21 @@ MEMORY_FORMATS = {Layout.nchw: torch.contiguous_format, Layout.nhwc: torch.chann
 SETTINGS: Any = torch.backends.cudnn if backend == "cuda" else torch.backends.mkldnn
 
 
+def is_channels_last(tensor: Tensor) -> bool:
+    """Whether its axes nest as NHWC, gaps allowed. One that is also contiguous, as 1×1 filters
+    are, counts as NCHW, where PyTorch would go by the strides of its axes of one element."""
+    if tensor.is_contiguous():
+        return False
+    span = 1
+    for axis in (1, 3, 2):
+        if tensor.stride(axis) < span:
+            return False
+        span = tensor.stride(axis) * tensor.size(axis)
+    return tensor.stride(1) < span <= tensor.stride(0)
+
+
 def layout_for(*tensors: Tensor) -> Layout:
-    """Channels-last if any of them is, which is PyTorch's rule too."""
-    is_channels_last = any(each.stride(1) == 1 and not each.is_contiguous() for each in tensors)
-    return Layout.nhwc if is_channels_last else Layout.nchw
+    return Layout.nhwc if any(is_channels_last(each) for each in tensors) else Layout.nchw
 
 
 def new_result(shape: Shape, first: Tensor, second: Tensor) -> Tensor:
@@ -75,10 +86,8 @@ def run_pass(
     """Fills `result`, which `new_result` made from the same operands."""
     index, data_type, layout = result.device.index or 0, data_type_of(result), layout_for(*operands)
     plan = plan_for(index, conv_pass, data_type, layout, x_shape, w_shape, geometry, Options(algo))
-    if x_shape[0] == 0:
-        return (
-            result.zero_()
-        )  # wgrad would call cudaMemset, which the simulator keeps to its memory
+    if x_shape[0] == 0:  # wgrad would call cudaMemset, which the simulator keeps to its own memory
+        return result.zero_()
     first, second = (each.contiguous(memory_format=MEMORY_FORMATS[layout]) for each in operands)
     bias = None if bias is None else bias.contiguous()
     addresses = (0 if each is None else each.data_ptr() for each in (first, second, bias, result))

@@ -1,21 +1,31 @@
 """nn.Conv2d on our kernels, and how to put it into a model that exists."""
 
 import warnings
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from torch import Tensor, nn
+from torch import Tensor, fx, nn
 from torch.nn.utils import parametrize
 
-from .._core import BadInput, algorithms
+from .._plans import check_algorithm
 from ._functional import conv2d
 
 Model = TypeVar("Model", bound=nn.Module)
 
+fx.wrap("conv2d")  # a trace records the call, and does not enter it to meet its branches
+
 
 class Conv2d(nn.Conv2d):
-    """Takes nn.Conv2d's arguments. Set `algo` to choose the algorithm of the forward pass."""
+    """Takes nn.Conv2d's arguments, and `algo`, the algorithm of the forward pass."""
 
     algo: str = "auto"
+
+    # nn.utils.skip_init looks for `device` in the signature.
+    def __init__(self, *args: Any, algo: str = "auto", device: Any = None, **kwargs: Any) -> None:
+        check_algorithm(algo)
+        if device is not None:
+            kwargs["device"] = device
+        super().__init__(*args, **kwargs)
+        self.algo = algo
 
     def _conv_forward(self, input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         padding = self.padding
@@ -38,8 +48,7 @@ def swap(model: Model, algo: str = "auto") -> Model:
     Only a layer's class changes, so its parameters, hooks and names stay, and an optimizer that
     holds them goes on working. A subclass may compute anything, and is left alone with a warning.
     """
-    if algo not in ("auto", *algorithms):
-        raise BadInput(f"there is no algorithm {algo!r}; there are auto, {', '.join(algorithms)}")
+    check_algorithm(algo)
     left_alone = []
     for name, layer in model.named_modules():
         if class_as_written(layer) is nn.Conv2d:
@@ -51,6 +60,8 @@ def swap(model: Model, algo: str = "auto") -> Model:
     if left_alone:
         names = ", ".join(left_alone)
         warnings.warn(f"subclasses of nn.Conv2d keep PyTorch's kernels: {names}", stacklevel=2)
+    elif not any(isinstance(layer, Conv2d) for layer in model.modules()):
+        warnings.warn(f"{type(model).__name__} has no nn.Conv2d to swap", stacklevel=2)
     return model
 
 
