@@ -21,6 +21,10 @@ bool is_name(const Token& token) {
   return token.is_word && token.text != "return" && token.text != "else" && token.text != "do";
 }
 
+bool opens_launch(const Tokens& tokens, int at) {
+  return tokens.is_triple(at, "<") && !tokens.is(at - 1, "operator");
+}
+
 /// Walks back from "<<<" over the kernel: k, space::k<T>, table[i], (*pointer), object.member.
 int kernel_start(const Tokens& tokens, int chevrons) {
   for (int at = chevrons - 1;; at -= 2) {
@@ -47,6 +51,10 @@ int closing_chevrons(const Tokens& tokens, int chevrons) {
 /// See sim/api/launch.hpp. Only the kernel's name and the chevrons are touched.
 void rewrite_launch(const Tokens& tokens, int chevrons, std::vector<Edit>& edits) {
   const int start = kernel_start(tokens, chevrons);
+  for (int at = start; at < chevrons; ++at) {  // or each level of nesting would copy all the others
+    if (opens_launch(tokens, at))
+      throw RewriteError(tokens[at].offset, "a kernel's name cannot hold a launch");
+  }
   const int closing = closing_chevrons(tokens, chevrons);
   const std::string kernel = tokens.spell(start, chevrons);
   const std::string gap = tokens.is(start - 1, ":") ? " " : "";  // or "case 1:" would gain a colon
@@ -116,7 +124,7 @@ std::vector<Edit> find_edits(const Tokens& tokens, bool is_preprocessed) {
       std::erase_if(edits, [&](const Edit& qualifier) { return qualifier.end > edit.begin; });
       edits.push_back(edit);
       replaced_up_to = edit.end;
-    } else if (tokens.is_triple(at, "<") && !tokens.is(at - 1, "operator")) {
+    } else if (opens_launch(tokens, at)) {
       rewrite_launch(tokens, at, edits);
     } else if (is_qualifier(tokens, at) && !tokens.is_in_directive(at)) {
       edits.push_back({token.offset, token.end(), std::string(token.text.size(), ' ')});
@@ -147,6 +155,9 @@ std::string apply_edits(std::string_view source, const std::vector<Edit>& edits)
   for (const Edit& edit : edits) {
     if (edit.begin < copied)
       throw RewriteError(edit.begin, "a launch or declaration inside another");
+    if (edit.text.find('\n') != std::string::npos) {  // it would renumber the lines below
+      throw RewriteError(edit.begin, "a quote in a launch or declaration must end on its line");
+    }
     result += source.substr(copied, edit.begin - copied);
     result += edit.text + line_ends(source.substr(edit.begin, edit.end - edit.begin));
     copied = edit.end;
@@ -166,6 +177,7 @@ std::string locate(std::string_view source, std::size_t offset, std::string file
       ++line;
     }
   }
+  std::erase(file, '\0');  // which would end the message before its cause
   return file + ":" + std::to_string(line);
 }
 

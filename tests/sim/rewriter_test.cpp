@@ -156,6 +156,18 @@ TEST_CASE("every line keeps its number") {
   CHECK(sim::rewrite("\xEF\xBB\xBFint a;", "my \"b\".cu") == "#line 1 \"my \\\"b\\\".cu\"\nint a;");
 }
 
+TEST_CASE("a quote that runs over a line's end is refused where it would be copied") {
+  for (const char* source : {
+           "__shared__ int a'[4];\nint b;",
+           "__shared__ char a[sizeof(R\"(\n)\")];",
+           "k<sizeof(\"a\\\nb\")><<<1, 1>>>();",
+           "__device__ int (*'\n)();",
+       }) {
+    CHECK_THROWS_WITH(rewritten(source), ContainsSubstring("must end on its line"));
+  }
+  CHECK_THAT(rewritten("k<<<1, 1>>>(R\"(\n)\");"), Catch::Matchers::EndsWith("(R\"(\n)\");"));
+}
+
 TEST_CASE("a macro stays in one piece") {
   const std::string launch = rewritten("#define GO(k) k \\\n <<<1, 1>>>()\nint a;");
   CHECK_THAT(launch, StartsWith("#define GO(k) ::warpbook::sim::launch(") &&
@@ -168,6 +180,7 @@ TEST_CASE("errors name the file, the line and the cause") {
   for (const auto& error : {
            std::pair{"\n\nk<<<1, 1>>(x);", "a.cu:3: error: this launch needs >>>"},
            {"; <<<1, 1>>>();", "a.cu:1: error: a kernel's name must come before <<<"},
+           {"(k<<<1, 1>>>())<<<1, 1>>>();", "a.cu:1: error: a kernel's name cannot hold a launch"},
            {"k<<<(1, 1>>>();", "a.cu:1: error: this '(' has no partner"},
            {"\n__shared__ int a = 0;",
             "a.cu:2: error: this __shared__ declaration has an initializer"},
@@ -179,6 +192,8 @@ TEST_CASE("errors name the file, the line and the cause") {
        }) {
     CHECK_THROWS_WITH(rewritten(error.first), ContainsSubstring(error.second));
   }
+  const std::string zero_in_name = std::string("# 7 \"b") + '\0' + ".cuh\"\nk<<<";
+  CHECK_THROWS_WITH(rewritten(zero_in_name), StartsWith("b.cuh:7: error: this launch"));
 }
 
 }  // namespace
