@@ -16,7 +16,8 @@ target_include_directories(warpbook_sim_headers INTERFACE
   $<INSTALL_INTERFACE:include/warpbook/sim/unsimulated>)
 # Kernels read floats as float4 and say "#pragma unroll", and nvcc minds neither.
 target_compile_options(warpbook_sim_headers INTERFACE
-  -fno-strict-aliasing -Wno-unknown-pragmas -Wno-psabi)
+  -fno-strict-aliasing -Wno-unknown-pragmas -Wno-psabi
+  $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
 
 # Compiled once for two libraries: the simulator alone, and with the checker, which is shared and
 # follows frame pointers through it.

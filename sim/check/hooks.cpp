@@ -171,6 +171,9 @@ void __ubsan_handle_type_mismatch_v1(const Mismatch* mismatch, Address address) 
   checker.misaligned(*running_thread, address, std::size_t{1} << mismatch->log2_alignment);
 }
 
+// Clang calls this when an aligned `new` breaks its promise. The accesses are checked above.
+void __ubsan_handle_alignment_assumption(const void*, Address, Address, Address) {}
+
 void __ubsan_handle_out_of_bounds(const BadIndex* access, std::uint64_t index) {
   if (!running_thread) return;
   const bool is_signed = access->index->signedness_and_width & 1;
