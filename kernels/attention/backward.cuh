@@ -115,8 +115,7 @@ __global__ void __launch_bounds__(block_threads<Engine>)
           Engine::dot(gradients, shared.second, grad_output);
           for_each_pair(scores, gradients, [&](float& score, float& gradient, int row, int column) {
             const int query = first_query + column;
-            const bool is_seen = query < task.queries.tokens &&
-                                 first_key + row_in_warp(row) < task.mask.end_for(query);
+            const bool is_seen = first_key + row_in_warp(row) < task.mask.end_for(query);
             differentiate(score, gradient, is_seen, totals_of(query), task.exponent_scale);
           });
           Engine::mix(grad_values, scores, grad_output);
