@@ -35,7 +35,7 @@ std::string subscripts(std::size_t index, Shape shape) {
   std::snprintf(text, sizeof text, "%s%s is %.9g and should be %.9g%s", name,
                 subscripts(wrong.index, shape).c_str(), wrong.actual, wrong.expected,
                 std::isnan(wrong.actual)
-                    ? ". Outputs start as NaN: was it never written, or did a step overflow?"
+                    ? ". Outputs start as NaN: did anything write it, or did a step overflow?"
                     : "");
   throw WrongAnswer(text);
 }
