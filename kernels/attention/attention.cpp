@@ -62,7 +62,7 @@ void require_tensors(const AttentionTensors& tensors) {
   require_array(tensors.output, "the output");
 }
 
-const AttentionProblem& validated(const AttentionProblem& problem) {
+AttentionProblem validated(const AttentionProblem& problem) {
   validate(problem);
   return problem;
 }

@@ -16,9 +16,18 @@ def attention_case(queries: int, keys: int, causal: bool, scale: float | None) -
     grad_q, grad_k, grad_v = torch.autograd.grad(output, (q, k, v), grad_output)
     print_case(
         f"{queries} queries, {keys} keys{', causal' * causal}",
-        **{"shape": q.shape, "keys": keys, "causal": causal, "scale": [scale] if scale else []},
-        **{"q": q, "k": k, "v": v, "output": output, "grad_output": grad_output},
-        **{"grad_q": grad_q, "grad_k": grad_k, "grad_v": grad_v},
+        shape=q.shape,
+        keys=keys,
+        causal=causal,
+        scale=[scale] if scale else [],
+        q=q,
+        k=k,
+        v=v,
+        output=output,
+        grad_output=grad_output,
+        grad_q=grad_q,
+        grad_k=grad_k,
+        grad_v=grad_v,
     )
 
 
