@@ -68,7 +68,11 @@ TEST_CASE("every command that the script offers is one that the program has") {
     if (file.extension() != ".hpp") continue;
     const std::string name = file.stem();
     CHECK_THAT(read_file(file), Catch::Matchers::StartsWith("// warpbook " + name + ": "));
-    CHECK_THAT(warpbook({name, "--help"}).out, ContainsSubstring("warpbook " + name));
+    const Outcome help = warpbook({name, "--help"});
+    // These two belong to the CPU back end. Until that is built, they say how to build it.
+    const bool may_be_unbuilt = on_gpu && (name == "exercise" || name == "grade");
+    CHECK_THAT(may_be_unbuilt ? help.out + help.err : help.out,
+               ContainsSubstring("warpbook " + name));
   }
 }
 
