@@ -5,6 +5,7 @@
 #include <system_error>
 
 #include "cli/build_facts.hpp"
+#include "common/cache_folder.hpp"
 #include "common/errors.hpp"
 
 namespace warpbook::cli {
@@ -33,14 +34,6 @@ fs::path checkout_root() {
   if (is_in_build_folder && has_chapters(build_facts::source_dir)) return build_facts::source_dir;
   throw BadInput("cannot find " + (prefix() / "share/warpbook").string() +
                  ", nor a checkout. Install warpbook again, or set WARPBOOK_ROOT to a checkout");
-}
-
-/// The same folder as the tuning cache's, which warpbook-exercises does not link.
-fs::path users_cache() {
-  if (const fs::path own = variable("WARPBOOK_CACHE_DIR"); !own.empty()) return fs::absolute(own);
-  if (const fs::path all = variable("XDG_CACHE_HOME"); all.is_absolute()) return all / "warpbook";
-  if (const fs::path home = variable("HOME"); home.is_absolute()) return home / ".cache/warpbook";
-  throw BadInput("there is no folder to keep compiled files in. Set HOME or WARPBOOK_CACHE_DIR");
 }
 
 }  // namespace
@@ -78,7 +71,10 @@ fs::path header_root() {
 
 fs::path cache_folder() {
   if (!is_installed()) return prefix();
-  fs::path folder = users_cache() / "compiled" / std::to_string(fs::hash_value(prefix()));
+  const fs::path cache = users_cache_folder();
+  if (cache.empty())
+    throw BadInput("there is no folder to keep compiled files in. Set HOME or WARPBOOK_CACHE_DIR");
+  fs::path folder = fs::absolute(cache) / "compiled" / std::to_string(fs::hash_value(prefix()));
   std::error_code error;
   fs::create_directories(folder, error);
   if (!error) return folder;

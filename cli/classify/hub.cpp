@@ -14,9 +14,9 @@
 
 #include "cli/process.hpp"
 #include "cli/temporary_folder.hpp"
+#include "common/cache_folder.hpp"
 #include "common/errors.hpp"
 #include "common/io/files.hpp"
-#include "kernels/tuning/tuning_cache.hpp"
 
 namespace warpbook::cli {
 namespace {
@@ -141,7 +141,7 @@ void download(const std::string& repository, const fs::path& folder, const Inspe
 fs::path cached(const std::string& repository, const Inspection& inspect) {
   if (!is_repository(repository))
     throw BadInput(fmt::format("'{}' is not a name on Hugging Face, OWNER/NAME", repository));
-  const fs::path cache = TuningCache::default_file().parent_path();
+  const fs::path cache = users_cache_folder();
   if (cache.empty()) throw BadInput("there is nowhere to keep weights; set WARPBOOK_CACHE_DIR");
   const fs::path file = cache / "models" / repository / weights_name;
   std::error_code error;

@@ -3,10 +3,10 @@
 #include "kernels/tuning/tuning_cache.hpp"
 
 #include <cstdint>
-#include <cstdlib>
 #include <map>
 #include <system_error>
 
+#include "common/cache_folder.hpp"
 #include "common/io/files.hpp"
 #include "kernels/tuning/cache_format.hpp"
 #include "kernels/tuning/file_lock.hpp"
@@ -18,19 +18,6 @@ namespace fs = std::filesystem;
 using Entries = std::map<tuning::Key, tuning::Entry>;
 
 constexpr std::uintmax_t largest_file = 64 << 20;  // room for some 300,000 entries
-
-fs::path variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value ? value : "";
-}
-
-fs::path default_folder() {
-  if (fs::path own = variable("WARPBOOK_CACHE_DIR"); !own.empty()) return own;
-  // The XDG specification says to ignore a relative path.
-  if (const fs::path all = variable("XDG_CACHE_HOME"); all.is_absolute()) return all / "warpbook";
-  if (const fs::path home = variable("HOME"); !home.empty()) return home / ".cache/warpbook";
-  return {};
-}
 
 /// Throws BadInput if there is a file that cannot be read, and so must not be replaced.
 Entries read_entries(const fs::path& file) {
@@ -68,7 +55,7 @@ fs::path prepare(const fs::path& file) {
 }  // namespace
 
 fs::path TuningCache::default_file() {
-  const fs::path folder = default_folder();
+  const fs::path folder = users_cache_folder();
   // Named for the format, so that two releases on one machine each keep their winners.
   const std::string name = "tuning-v" + std::to_string(tuning::format_version) + ".txt";
   return folder.empty() ? folder : folder / name;

@@ -24,7 +24,7 @@ class TuningCache {
  public:
   explicit TuningCache(std::filesystem::path file = default_file()) : file_(std::move(file)) {}
 
-  /// In $WARPBOOK_CACHE_DIR, $XDG_CACHE_HOME/warpbook or ~/.cache/warpbook; empty without these.
+  /// In users_cache_folder(); empty if there is none.
   static std::filesystem::path default_file();
   const std::filesystem::path& file() const { return file_; }
 
