@@ -61,7 +61,11 @@ std::vector<fs::path> executables_of(const std::vector<Program>& programs, Build
 ExitStatus run_file(const std::string& source, Build build, const Runner& runner) {
   if (!fs::is_regular_file(source)) throw BadInput("there is no file '" + source + "'");
   if (build == Build::checked && !is_installed()) {
-    make_sure_built({{"warpbook_checker", prefix() / "lib" / build_facts::checker_library}});
+    const fs::path libraries = prefix() / "lib";
+    std::vector<Target> targets{{"warpbook_checker", libraries / build_facts::checker_library}};
+    if (links_library(source))
+      targets.push_back({"warpbook_checked", libraries / "libwarpbook_checked.a"});
+    make_sure_built(targets);
   }
   const UserProgram program(source, build);
   fmt::print(stderr, "back end: {}\n", describe_backend());  // the program itself may not say

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <fstream>
+#include <regex>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -48,17 +49,31 @@ Command third_party(std::string_view libraries) {
   return words;
 }
 
-/// An installation links the whole library, and the linker takes what is used. A build folder may
-/// not have it yet.
-Command library_flags(Build build) {
-  if (!is_installed()) return {};
+/// nvcc does not know a file such as libfmt.so.9 for a library, so each is named by flags.
+Command as_flags(const Command& libraries) {
+  Command flags;
+  for (const fs::path library : libraries) {
+    if (library.is_absolute()) {
+      flags.insert(flags.end(), {"-L", library.parent_path(), "-l:" + library.filename().string()});
+    } else {
+      flags.push_back(library);
+    }
+  }
+  return flags;
+}
+
+/// The whole library, from which the linker takes what is used.
+Command library_flags(const fs::path& source, Build build) {
+  if (!links_library(source)) return {};
   Command flags{"-L", prefix() / "lib"};
   const Command parts = build == Build::checked
                             ? Command{"checked", "io"}
                             : Command{"nn",         "tuning", "attention", "recurrent", "kernels",
                                       "primitives", "device", "trial",     "io"};
   for (const std::string& part : parts) flags.push_back("-lwarpbook_" + part);
-  return joined({flags, third_party(build_facts::installed_format_libraries)});
+  const Command formats = third_party(is_installed() ? build_facts::installed_format_libraries
+                                                     : build_facts::format_libraries);
+  return joined({flags, as_flags(formats)});
 }
 
 std::vector<Command> steps_for_gpu(const fs::path& source, const fs::path& executable) {
@@ -73,7 +88,7 @@ std::vector<Command> steps_for_gpu(const fs::path& source, const fs::path& execu
                   include_flags(),
                   flags_to_write_rule(executable),
                   {source, "-o", executable},
-                  library_flags(Build::plain),
+                  library_flags(source, Build::plain),
                   {"-Xlinker", "-rpath=" + quoted_libraries}})};
 }
 
@@ -122,24 +137,23 @@ std::vector<Command> steps_for_cpu(const fs::path& source, const fs::path& execu
                   {source, "-o", preprocessed}}),
           {prefix() / "bin/warpbook-rewrite", preprocessed, rewritten},
           joined({compile, {"-fno-strict-aliasing", "-c", rewritten, "-o", object}}),
-          joined({{compiler, object, "-o", executable}, library_flags(build), simulator})};
-}
-
-/// It would compile, and then meet a page of errors from the linker.
-void refuse_the_framework(const fs::path& source) {
-  std::ifstream file(source);
-  for (std::string line; std::getline(file, line);) {
-    if (!line.starts_with("#include \"nn/")) continue;
-    throw BadInput(source.string() +
-                   " uses nn/, which only the book's build links. Put it in "
-                   "chapters/15_framework/, and run it by its name, without .cu");
-  }
+          joined({{compiler, object, "-o", executable}, library_flags(source, build), simulator})};
 }
 
 }  // namespace
 
+bool links_library(const fs::path& source) {
+  if (is_installed()) return true;
+  // Device code, in the .cuh files, needs nothing linked.
+  const std::regex compiled_part(R"(#\s*include\s*["<](nn|kernels|common/(io|trial))/[\w/]+\.hpp)");
+  std::ifstream file(source);
+  for (std::string line; std::getline(file, line);) {
+    if (std::regex_search(line, compiled_part)) return true;
+  }
+  return false;
+}
+
 UserProgram::UserProgram(const fs::path& source, Build build) : executable_(folder_ / "program") {
-  if (!is_installed()) refuse_the_framework(source);
   const fs::path path = "." / source;  // so that no compiler takes -x.cu or @x.cu for an option
   for (const Command& step :
        on_gpu ? steps_for_gpu(path, executable_) : steps_for_cpu(path, executable_, build)) {

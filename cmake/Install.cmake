@@ -5,15 +5,12 @@ include(CMakePackageConfigHelpers)
 
 # The library
 
-set(compiled_parts warpbook_attention warpbook_recurrent warpbook_kernels warpbook_primitives
-    warpbook_device)
 set(exported warpbook_all_kernels warpbook_common warpbook_runtime)
 set(header_folders common kernels)
 set_target_properties(warpbook_all_kernels PROPERTIES EXPORT_NAME kernels)
 set_target_properties(warpbook_runtime PROPERTIES EXPORT_NAME runtime)
 
 if(NOT WARPBOOK_KERNELS_ONLY)
-  list(APPEND compiled_parts warpbook_nn warpbook_tuning warpbook_trial)
   list(APPEND exported warpbook_io)
   list(APPEND header_folders nn)
   foreach(part nn tuning io)
@@ -63,7 +60,6 @@ endif()
 
 set(for_the_command warpbook)
 if(WARPBOOK_BACKEND STREQUAL "cpu")
-  warpbook_checked_archive(warpbook_checked ${compiled_parts})
   list(APPEND for_the_command warpbook-exercises warpbook_harness warpbook_checker warpbook_checked)
   install(DIRECTORY exercises/harness DESTINATION include/warpbook/exercises)
 endif()

@@ -2,6 +2,7 @@ warpbook_test(cli SOURCES commands_test.cpp own_programs_test.cpp)
 add_dependencies(test_cli warpbook saxpy grid_stride)
 if(WARPBOOK_BACKEND STREQUAL "cpu")
   target_sources(test_cli PRIVATE unsimulated_test.cpp)
+  add_dependencies(test_cli warpbook_checked)
 endif()
 
 warpbook_test(conv_and_tour SOURCES conv_test.cpp conv_passes_test.cpp tour_test.cpp

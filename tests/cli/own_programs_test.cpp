@@ -41,12 +41,16 @@ TEST_CASE("a reduction with templates, a lambda and cooperative groups runs") {
         "the last number is 1000\nthe squares sum to 333833500: no error\n");
 }
 
-TEST_CASE("a program that uses the framework is told where to go") {
+TEST_CASE("a program may use the framework, and save a checkpoint") {
+  const std::string command = GENERATE("run", "sanitize");
   const TemporaryFolder folder;
-  write_file(folder / "mine.cu", "#include \"nn/nn.hpp\"\nint main() {}\n");
-  const Outcome outcome = run({built_program("warpbook"), "run", folder / "mine.cu"});
-  CHECK(outcome.status == 2);
-  CHECK_THAT(outcome.err, ContainsSubstring("Put it in chapters/15_framework/"));
+  const Outcome outcome =
+      run({built_program("warpbook"), command,
+           checkout_root() / "tests/install/consumer/network.cu", folder / "saved.safetensors"});
+  INFO(outcome.err);
+  CHECK(outcome.status == 0);
+  CHECK_THAT(outcome.out, ContainsSubstring("2 0 0 4 "));
+  CHECK_THAT(read_file(folder / "saved.safetensors"), ContainsSubstring("__metadata__"));
 }
 
 TEST_CASE("a failed assert in a kernel is printed, and becomes an error") {
