@@ -6,29 +6,13 @@
 #include <string>
 #include <system_error>
 
+#include "cli/make_rule.hpp"
 #include "common/io/files.hpp"
 
 namespace warpbook::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// `rule` is for Make: "unit.o: FILE...", with a backslash before each space in a name.
-std::vector<fs::path> inputs_in(const std::string& rule) {
-  std::vector<fs::path> inputs;
-  std::string word;
-  for (std::size_t i = 0; i < rule.size(); ++i) {
-    if (rule[i] == '\\' && rule[i + 1] != '\n') {
-      word += rule[++i];
-    } else if (rule[i] != ' ' && rule[i] != '\n' && rule[i] != '\\') {
-      word += rule[i];
-    } else {
-      if (word.starts_with('/')) inputs.emplace_back(word);
-      word.clear();
-    }
-  }
-  return inputs;
-}
 
 std::string as_text(fs::file_time_type time) {
   return std::to_string(time.time_since_epoch().count());
@@ -49,7 +33,7 @@ bool KeptFile::is_fresh() const {
 
 void KeptFile::replace_with(const fs::path& output, const fs::path& rule,
                             const std::vector<fs::path>& more_inputs) const {
-  std::vector<fs::path> inputs = inputs_in(read_file(rule, fs::file_size(rule)) + "\n");
+  std::vector<fs::path> inputs = inputs_in_rule(rule);
   inputs.insert(inputs.end(), more_inputs.begin(), more_inputs.end());
   std::string lines;
   for (const fs::path& input : inputs) {

@@ -2,12 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <cstdlib>
 #include <optional>
-#include <stdexcept>
 #include <vector>
 
-#include "cli/build_facts.hpp"
+#include "cli/built_target.hpp"
 #include "cli/catalog.hpp"
 #include "cli/paths.hpp"
 #include "cli/process.hpp"
@@ -19,28 +17,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Target {
-  std::string name;  // CMake's
-  fs::path file;
-};
-
 Target target_of(const Program& program, Build build) {
   if (build == Build::plain) return {program.name, prefix() / "bin" / program.name};
   return {program.name + "_checked", prefix() / "bin/checked" / program.name};
-}
-
-/// The ./warpbook script, if it started this process, builds on demand.
-void make_sure_built(const std::vector<Target>& targets) {
-  if (const char* script = std::getenv("WARPBOOK_SCRIPT")) {
-    Command command{script, "build"};
-    for (const Target& target : targets) command.push_back(target.name);
-    if (execute(command) != 0) throw std::runtime_error("nothing was run, as the build failed");
-  }
-  for (const Target& target : targets) {
-    if (fs::exists(target.file)) continue;
-    throw BadInput(fmt::format("{0} is not built. Build it: cmake --build '{1}' --target {0}",
-                               target.name, prefix().string()));
-  }
 }
 
 /// A checkout has CMake build the book's programs. An installation compiles them itself.
@@ -51,7 +30,8 @@ std::vector<fs::path> executables_of(const std::vector<Program>& programs, Build
     if (is_installed()) {
       executables.push_back(kept_program(program.source, build));
     } else {
-      executables.push_back(targets.emplace_back(target_of(program, build)).file);
+      targets.push_back(target_of(program, build));
+      executables.push_back(targets.back().file);
     }
   }
   if (!targets.empty()) make_sure_built(targets);
@@ -60,13 +40,6 @@ std::vector<fs::path> executables_of(const std::vector<Program>& programs, Build
 
 ExitStatus run_file(const std::string& source, Build build, const Runner& runner) {
   if (!fs::is_regular_file(source)) throw BadInput("there is no file '" + source + "'");
-  if (build == Build::checked && !is_installed()) {
-    const fs::path libraries = prefix() / "lib";
-    std::vector<Target> targets{{"warpbook_checker", libraries / build_facts::checker_library}};
-    if (links_library(source))
-      targets.push_back({"warpbook_checked", libraries / "libwarpbook_checked.a"});
-    make_sure_built(targets);
-  }
   const UserProgram program(source, build);
   fmt::print(stderr, "back end: {}\n", describe_backend());  // the program itself may not say
   return runner(source, program.executable());

@@ -10,10 +10,6 @@ namespace warpbook::cli {
 /// Only the CPU back end has checked builds, which hold the checker.
 enum class Build { plain, checked };
 
-/// An installation always links the library. A checkout may first have to build its checked twin,
-/// so it links it only to a file that includes one of its headers.
-bool links_library(const std::filesystem::path& source);
-
 /// Lies in a temporary folder.
 class UserProgram {
  public:

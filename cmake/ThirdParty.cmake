@@ -39,6 +39,19 @@ function(warpbook_third_party result)
   set(${result} ${words} PARENT_SCOPE)
 endfunction()
 
+# The same for a build folder, which has no copies.
+function(warpbook_third_party_in_place result)
+  set(words)
+  foreach(target IN LISTS ARGN)
+    warpbook_third_party(word ${target})
+    if(word MATCHES "^lib/")
+      warpbook_library_file(${target} word)
+    endif()
+    list(APPEND words ${word})
+  endforeach()
+  set(${result} ${words} PARENT_SCOPE)
+endfunction()
+
 # Makes the installed `library` link the imported targets that way, and installs the copies.
 function(warpbook_install_third_party library)
   get_target_property(links ${library} INTERFACE_LINK_LIBRARIES)

@@ -1,8 +1,8 @@
 # A program of its own, so that a learner's first exercise need not wait for the kernels to build.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp ../commands/exercise.cpp ../commands/grade.cpp)
 set(io ${PROJECT_SOURCE_DIR}/common/io)
-add_executable(warpbook-exercises ${sources} ../compiler_flags.cpp ../kept_file.cpp ../paths.cpp
-               ../process.cpp ../temporary_folder.cpp
+add_executable(warpbook-exercises ${sources} ../compiler_flags.cpp ../kept_file.cpp ../make_rule.cpp
+               ../paths.cpp ../process.cpp ../temporary_folder.cpp
                ${io}/files.cpp ${io}/text_encoding.cpp ${PROJECT_SOURCE_DIR}/sim/rewrite/tokens.cpp)
 target_include_directories(warpbook-exercises
   PRIVATE ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/../generated)

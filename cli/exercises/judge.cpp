@@ -169,7 +169,11 @@ std::string describe(const Judgement& judgement) {
   if (judgement.passed()) {
     return details + "PASS on the CPU back end" + (on_gpu ? " and on the GPU\n" : "\n");
   }
-  return details + (on_gpu ? "FAIL on the GPU: " : "FAIL: ") + name_of(judgement.result) +
+  // Both get one mark, but a learner should not look for a wrong number where there is none.
+  const bool is_over_budget =
+      judgement.result == Result::wrong && details.find("over budget: ") != std::string::npos;
+  return details + (on_gpu ? "FAIL on the GPU: " : "FAIL: ") +
+         (is_over_budget ? "over budget" : name_of(judgement.result)) +
          (judgement.trial.empty() ? "" : ", with " + judgement.trial) + "\n";
 }
 

@@ -1,4 +1,5 @@
 // run FILE.cu on the programs in programs/, which are written as courses and books write theirs.
+#include <filesystem>
 #include <string>
 
 #include "tests/support/catch.hpp"
@@ -41,12 +42,13 @@ TEST_CASE("a reduction with templates, a lambda and cooperative groups runs") {
         "the last number is 1000\nthe squares sum to 333833500: no error\n");
 }
 
-TEST_CASE("a program may use the framework, and save a checkpoint") {
+TEST_CASE("a program may use the framework, even from a file that it includes") {
   const std::string command = GENERATE("run", "sanitize");
   const TemporaryFolder folder;
+  std::filesystem::copy(checkout_root() / "tests/install/consumer", folder.path());
+  write_file(folder / "lab.cu", "#include \"network.cu\"\n");
   const Outcome outcome =
-      run({built_program("warpbook"), command,
-           checkout_root() / "tests/install/consumer/network.cu", folder / "saved.safetensors"});
+      run({built_program("warpbook"), command, folder / "lab.cu", folder / "saved.safetensors"});
   INFO(outcome.err);
   CHECK(outcome.status == 0);
   CHECK_THAT(outcome.out, ContainsSubstring("2 0 0 4 "));

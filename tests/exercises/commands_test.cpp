@@ -63,7 +63,7 @@ TEST_CASE_METHOD(Learner, "a kernel must keep its __global__ and its parameters"
 
 TEST_CASE_METHOD(Learner, "the counters are shown only for a budget that is exceeded") {
   CHECK_THAT(warpbook({"exercise", "check", "neighbours"}).out,
-             ContainsSubstring("over budget") && ContainsSubstring("sectors/request"));
+             ContainsSubstring("FAIL: over budget") && ContainsSubstring("sectors/request"));
   write_file(home / "my work/01_saxpy/neighbours.cu",
              "__global__ void saxpy(int, float, const float*, float* y) { y[-1] = 0; }");
   CHECK_THAT(warpbook({"exercise", "check", "neighbours"}).out,
