@@ -6,7 +6,8 @@ target_link_libraries(test_labs PRIVATE warpbook_test_support warpbook_common
 
 function(lab_test name)
   add_test(NAME labs/${name} COMMAND test_labs ${ARGN})
-  set_tests_properties(labs/${name} PROPERTIES TIMEOUT 120 SKIP_RETURN_CODE 77
+  # compute-sanitizer can take two minutes while the other tests share the GPU.
+  set_tests_properties(labs/${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77
     FAIL_REGULAR_EXPRESSION "No tests ran;assertions: - none -")
   if(CUDAToolkit_BIN_DIR)
     set_tests_properties(labs/${name} PROPERTIES
